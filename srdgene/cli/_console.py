@@ -2,10 +2,11 @@
 
 import logging
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 from rich import box
@@ -14,16 +15,33 @@ from rich.table import Table
 from rich.text import Text
 
 from srdgene.errors import InputError
+from srdgene.messages import NO_VALUE, logger, printable, spelling_options
 
 if TYPE_CHECKING:
     import pandas as pd
 
-logger = logging.getLogger("srdgene")
+# The keywords whose flag is not their own name.
+_FLAGS = {
+    "covariates": "covariate",
+    "mask_var": "genes",
+    "n_folds": "folds",
+    "n_jobs": "jobs",
+    "n_permutations": "permutations",
+    "n_repeats": "repeats",
+    "rng": "seed",
+}
+
+
+def _as_flag(name: str, value: Any) -> str:
+    flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+    if value is NO_VALUE or value is True:
+        return flag
+    return f"{flag} {'none' if value is None else shlex.quote(str(value))}"
 
 
 def _plain(text: str, style: str = "") -> Text:
-    """Names come from users' files: they are neither markup nor terminal escapes."""
-    return Text("".join(c if c.isprintable() or c == "\n" else " " for c in text), style)
+    """Names come from users' files, and are no markup."""
+    return Text(printable(text), style)
 
 
 def say(text: str, style: str = "") -> None:
@@ -45,7 +63,8 @@ def command(*, quiet: bool) -> Iterator[None]:
     logger.addHandler(notes)
     logger.setLevel(logging.WARNING if quiet else logging.INFO)
     try:
-        yield
+        with spelling_options(_as_flag):
+            yield
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
