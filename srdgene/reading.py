@@ -60,9 +60,13 @@ def read(
     Returns
     -------
     The data. `uns["srdgene_read"]` holds the `format`, whether it says that the `values` are
-    "counts", and `notes` (also logged) on all that was dropped, retyped, merged or guessed.
+    "counts", `notes` (also shown) on all that was dropped, retyped, merged or guessed, and
+    which of the notes are `warnings`.
     """
-    job = io.Job(genes_in, backed, sheet, decimal, genome, platform, gene_ids=frozenset(gene_ids))
+    job = io.Job(
+        genes_in=genes_in, backed=backed, sheet=sheet, decimal=decimal, genome=genome,
+        platform=platform, gene_ids=frozenset(gene_ids),
+    )  # fmt: skip
     sample_sheet = None
     if samples is not None:
         source = samples if isinstance(samples, pd.DataFrame) else Path(samples).expanduser()
@@ -90,7 +94,8 @@ def read(
         "schema_version": 1,
         "format": format_name,
         "values": "counts" if job.counts else "unknown",
-        "notes": list(dict.fromkeys([*map(str, earlier.get("notes", ())), *job.notes])),
+        "notes": list(dict.fromkeys([*map(str, earlier.get("notes", ())), *job.sentences])),
+        "warnings": list(dict.fromkeys([*map(str, earlier.get("warnings", ())), *job.warnings])),
     }
     return adata
 

@@ -1,12 +1,12 @@
 """Files to AnnData and data frames. `srdgene.read` puts these steps together."""
 
 from srdgene.io.download import fetch_record, is_accession
-from srdgene.io.formats import Loaded, read_files, review
-from srdgene.io.frames import read_frame
+from srdgene.io.files import Loaded, read_files, review
+from srdgene.io.formats.stores import write_h5ad
 from srdgene.io.gene_files import read_annotation
 from srdgene.io.job import Job
 from srdgene.io.samples import join_sheet, load_sheet
-from srdgene.io.stores import write_h5ad
+from srdgene.io.tables.frames import read_frame
 
 __all__ = [
     "Job",

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from srdgene.io.job import Job, listed
-from srdgene.io.numbers import MISSING, NUMBER
+from srdgene.io.job import Job
+from srdgene.io.tables.numbers import MISSING, NUMBER
+from srdgene.messages import listed
 
 # Numbers in such columns name things; they measure nothing.
 _NAMES_THINGS = re.compile(

@@ -9,8 +9,9 @@ from scipy import sparse
 
 from srdgene.errors import InputError
 from srdgene.io.columns import annotated_matrix, text_index
-from srdgene.io.job import Job, listed
+from srdgene.io.job import Job
 from srdgene.io.memory import require_memory
+from srdgene.messages import listed
 
 
 def combine(parts: list[AnnData], files: list[str], stems: list[str], job: Job) -> AnnData:
@@ -40,7 +41,7 @@ def combine(parts: list[AnnData], files: list[str], stems: list[str], job: Job) 
     require_memory(sum(12 * X.nnz if sparse.issparse(X) else X.nbytes for X in matrices), files[0])
     X = sparse.vstack(list(map(sparse.csr_matrix, matrices))) if is_sparse else np.vstack(matrices)
     if any(set(part.layers) - {None} or part.raw is not None for part in parts):
-        job.note("Only X of each file was kept, not its layers or .raw.")
+        job.warn("Only X of each file was kept, not its layers or .raw.")
     job.note(f"Joined {len(parts):,} files into one matrix.")
     return annotated_matrix(X, _samples(parts, stems, job), parts[0].var)
 

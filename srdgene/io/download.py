@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 
 from srdgene.errors import InputError
-from srdgene.io.geo import choose_platform
-from srdgene.io.job import Job, log
+from srdgene.io.formats.geo import choose_platform
+from srdgene.io.job import Job
 from srdgene.io.text import unpacked
+from srdgene.messages import logger
 
 _FILES_URL = "https://ftp.ncbi.nlm.nih.gov/geo"
 _QUERY_URL = "https://www.ncbi.nlm.nih.gov/geo"
@@ -79,7 +80,7 @@ def _fetch(url: str, name: str) -> Path:
 
     if (_cache() / name).exists():
         return _cache() / name
-    log.info("Downloading %s", url)
+    logger.info("Downloading %s", url)
     # GEO publishes no checksums, and pooch would ask the user to pin the one it computes.
     pooch_log = pooch.get_logger()
     level = pooch_log.level

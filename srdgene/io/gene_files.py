@@ -7,14 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from srdgene.errors import InputError
-from srdgene.io import soft
 from srdgene.io.download import fetch_platform, is_accession
-from srdgene.io.frames import texts
-from srdgene.io.grid import split_lines
+from srdgene.io.formats import soft
 from srdgene.io.job import Job
-from srdgene.io.records import read_records, text_frame
+from srdgene.io.tables.frames import texts
+from srdgene.io.tables.grid import split_lines
+from srdgene.io.tables.records import read_records, text_frame
+from srdgene.io.tables.workbook import is_workbook, read_grids
 from srdgene.io.text import read_lines, text_blocks
-from srdgene.io.workbook import is_workbook, read_grids
 
 GTF_RECORD = re.compile(r'^([^\t\n]*\t){8}[^\t\n]*gene_id "', re.MULTILINE)
 _GTF_GENE = re.compile(r'\bgene_id "([^"]*)"')

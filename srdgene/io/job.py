@@ -1,18 +1,19 @@
 """What one call of `read` was asked for, and what it has to tell."""
 
-import logging
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Literal
 
 from srdgene.errors import InputError
-
-log = logging.getLogger("srdgene")
+from srdgene.messages import Notes, option
 
 
 @dataclass
-class Job:
-    """The options that settle ambiguities, and the notes gathered on the way."""
+class Job(Notes):
+    """The options that settle ambiguities, and the notes gathered on the way.
+
+    A copy made with `dataclasses.replace` shares the notes.
+    """
 
     genes_in: str | None = None
     backed: bool | Literal["auto"] = False
@@ -26,27 +27,11 @@ class Job:
     gene_ids: Collection[str] = frozenset()
 
     counts: bool = False  # set by a reader whose format holds counts
-    notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.genes_in not in (None, "rows", "columns"):
-            raise InputError(f"--genes-in is 'rows' or 'columns', not {self.genes_in!r}.")
+            raise InputError(f"{option('genes_in', self.genes_in)}: give 'rows' or 'columns'.")
         if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal is '.' or ',', not {self.decimal!r}.")
+            raise InputError(f"{option('decimal', self.decimal)}: give '.' or ','.")
         if self.backed not in (True, False, "auto"):
-            raise InputError(f"backed is True, False or 'auto', not {self.backed!r}.")
-
-    def note(self, sentence: str, level: int = logging.INFO) -> None:
-        if sentence not in self.notes:
-            self.notes.append(sentence)
-            log.log(level, sentence)
-
-    def warn(self, sentence: str) -> None:
-        self.note(sentence, logging.WARNING)
-
-
-def listed(names: Iterable[object], limit: int = 8) -> str:
-    """Name the first few of `names` in a message, and count the rest."""
-    texts = [str(name) for name in names]
-    shown = ", ".join(repr(text[:80]) for text in texts[:limit])
-    return shown if len(texts) <= limit else f"{shown} and {len(texts) - limit:,} more"
+            raise InputError(f"{option('backed', self.backed)}: give True, False or 'auto'.")

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from srdgene.errors import InputError
-from srdgene.io import gct, geo
 from srdgene.io.columns import storable_names, typed
-from srdgene.io.frames import flat_index, texts
-from srdgene.io.grid import Grid, split_lines
-from srdgene.io.job import Job, listed
+from srdgene.io.formats import gct, geo
+from srdgene.io.job import Job
 from srdgene.io.names import ID_FIELDS, TOTALS, counts_up, loose_id, plain
-from srdgene.io.records import read_records
+from srdgene.io.tables.frames import flat_index, texts
+from srdgene.io.tables.grid import Grid, split_lines
+from srdgene.io.tables.records import read_records
+from srdgene.io.tables.workbook import choose_sheet, is_workbook, read_grids
 from srdgene.io.text import read_lines
-from srdgene.io.workbook import choose_sheet, is_workbook, read_grids
+from srdgene.messages import listed, option
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def join_sheet(obs: pd.DataFrame, sheet: SampleSheet, job: Job) -> pd.DataFrame:
 
 def _with_columns(obs: pd.DataFrame, columns: dict, source: str, job: Job) -> pd.DataFrame:
     if replaced := [name for name in columns if name in obs]:
-        job.note(f"The columns {listed(replaced)} of {source} replace those in the data.")
+        job.warn(f"The columns {listed(replaced)} of {source} replace those in the data.")
     joined = obs.copy()
     for name, values in columns.items():
         joined[name] = values
@@ -145,7 +146,7 @@ def _best_match(
         f"No column of {sheet.name} holds the sample ids of the matrix ({listed(samples, 4)}); "
         f"its first column holds {starts}. A sheet has a header and a row per sample, and is "
         "joined by id, never by position. Ids are text: 001 is not 1. If those ids are genes, "
-        "correct it with --genes-in."
+        f"correct it with {option('genes_in')}."
     )
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from srdgene.errors import InputError
-from srdgene.io.job import listed
 from srdgene.io.memory import require_memory
+from srdgene.messages import listed
 
 _MEMORY_PER_BYTE = 2  # the text, and a matrix of about its size
 _BLOCK = 2**20

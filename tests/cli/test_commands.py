@@ -146,8 +146,8 @@ def test_a_large_file_is_read_in_blocks_to_the_same_table(make_cells, monkeypatc
     expected = run("select", "small.h5ad", *QUICK).stdout
     cells.X = cells.X.toarray() if layout == "dense" else cells.X.asformat(layout)
     cells.write_zarr(name) if name.endswith("zarr") else write_h5ad(cells, Path(name))
-    monkeypatch.setattr("srdgene.io.stores._AUTO_BACKED_BYTES", 0)
-    monkeypatch.setattr("srdgene.io.stores._BLOCK_CELLS", 10_000)
+    monkeypatch.setattr("srdgene.io.formats.stores._AUTO_BACKED_BYTES", 0)
+    monkeypatch.setattr("srdgene.io.formats.stores._BLOCK_CELLS", 10_000)
     for constant in ("_SPARSE_CELLS", "_DENSE_CELLS"):
         monkeypatch.setattr(f"srdgene.selection.blocks.{constant}", 1000)
     assert run("select", name, *QUICK, "--annotated", "copy.h5ad").stdout == expected

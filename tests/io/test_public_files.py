@@ -116,7 +116,7 @@ def test_series_and_family_agree(formats):
     ("files", "message"),
     [
         (["geo/GSE52778_series_matrix.txt"], "supplementary files"),
-        (["10x/multiple_genomes.h5"], "--genome"),
+        (["10x/multiple_genomes.h5"], "genome="),
         (["gct/Leukemia_hgu95av2.gct", "gct/C1OE.cls"], "6 labels, but the matrix has 48"),
         (
             ["tables/pasilla_gene_counts.tsv", "tables/pasilla_sample_annotation.csv"],

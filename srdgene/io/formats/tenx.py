@@ -10,12 +10,13 @@ from scipy import sparse
 
 from srdgene.errors import InputError
 from srdgene.io.columns import annotated_matrix, gene_frame, sample_frame
-from srdgene.io.grid import find_separator, split_lines
-from srdgene.io.job import Job, listed
+from srdgene.io.formats.stores import reading_binary
+from srdgene.io.job import Job
 from srdgene.io.memory import require_memory
 from srdgene.io.names import plain
-from srdgene.io.stores import reading_binary
+from srdgene.io.tables.grid import find_separator, split_lines
 from srdgene.io.text import read_lines, unpacked
+from srdgene.messages import listed, option
 
 _GENES = "geneexpression"
 _BYTES_PER_ENTRY = 32  # coordinates and value, and the CSR copy
@@ -30,7 +31,7 @@ def _choose_genome(name: str, genomes: list[str], job: Job) -> str:
     if job.genome in genomes or (job.genome is None and len(genomes) == 1):
         return job.genome or genomes[0]
     problem = f"has no genome {job.genome!r}" if job.genome else "holds several genomes"
-    raise InputError(f"{name} {problem}. Choose one of {listed(genomes)} with --genome.")
+    raise InputError(f"{name} {problem}. Choose one of {listed(genomes)} with {option('genome')}.")
 
 
 def read_folder(folder: Path, job: Job) -> AnnData:
@@ -116,7 +117,7 @@ def _cells_by_genes(
         keep = np.array(is_gene)
         if not keep.all():
             kinds = listed(var["feature_types"][~keep].unique())
-            job.note(f"Left out {(~keep).sum():,} features that are not genes: {kinds}.")
+            job.warn(f"Left out {(~keep).sum():,} features that are not genes: {kinds}.")
     if job.genome and "genome" in var:
         genome = _choose_genome("The matrix", list(var["genome"][keep].unique()), job)
         keep = keep & (var["genome"] == genome).to_numpy()

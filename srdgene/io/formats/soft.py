@@ -10,12 +10,13 @@ from anndata import AnnData
 
 from srdgene.errors import InputError
 from srdgene.io.columns import annotated_matrix, gene_frame, sample_frame, text_index
-from srdgene.io.geo import Attributes, choose_platform, cut_off, no_table, sample_columns
-from srdgene.io.grid import SEP, Grid
-from srdgene.io.job import Job, listed
-from srdgene.io.matrix import read_matrix
+from srdgene.io.formats.geo import Attributes, choose_platform, cut_off, no_table, sample_columns
+from srdgene.io.job import Job
 from srdgene.io.memory import require_memory
-from srdgene.io.records import text_frame
+from srdgene.io.tables.grid import SEP, Grid
+from srdgene.io.tables.matrix import read_matrix
+from srdgene.io.tables.records import text_frame
+from srdgene.messages import listed, option
 
 
 @dataclass
@@ -87,7 +88,7 @@ def read_soft(name: str, lines: list[str], job: Job) -> tuple[AnnData, str | Non
         return _read_family(name, lines, entities, job), None
     if kinds & {"platform", "annotation"}:
         raise InputError(
-            f"{name} describes a platform and holds no values: pass it as --annotation."
+            f"{name} describes a platform and holds no values: pass it as {option('annotation')}."
         )
     raise cut_off(name, "it holds no record")
 
@@ -131,7 +132,7 @@ def _read_family(name: str, lines: list[str], entities: list[Entity], job: Job) 
     if not values:
         raise no_table(name, series.attributes["supplementary_file"])
     if others := [sample.id for sample in samples if sample.id not in values]:
-        job.note(f"Left out the samples with no values on platform {platform}: {listed(others)}.")
+        job.warn(f"Left out the samples with no values on platform {platform}: {listed(others)}.")
     require_memory(16 * len(values) * max(map(len, values.values())), name)
     matrix = pd.concat(values, axis=1, sort=False)
     obs = sample_columns({s.id: s.attributes for s in samples if s.id in values}, job)

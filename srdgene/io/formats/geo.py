@@ -8,9 +8,10 @@ from anndata import AnnData
 
 from srdgene.errors import InputError
 from srdgene.io.columns import sample_frame
-from srdgene.io.grid import Grid, split_lines
-from srdgene.io.job import Job, listed
-from srdgene.io.matrix import read_matrix
+from srdgene.io.job import Job
+from srdgene.io.tables.grid import Grid, split_lines
+from srdgene.io.tables.matrix import read_matrix
+from srdgene.messages import listed, option
 
 Attributes = dict[str, list[str]]
 
@@ -29,7 +30,8 @@ def no_table(name: str, files: list[str]) -> InputError:
     return InputError(
         f"{name} has no table of values, as is usual for sequencing studies: the values are in "
         f"its supplementary files{f' ({listed(files)})' if files else ''}. Download the table of "
-        "counts from the record's GEO page and read that; a series matrix can be its --samples."
+        "counts from the record's GEO page and read that, with the series as its sample sheet "
+        f"({option('samples')})."
     )
 
 
@@ -105,4 +107,6 @@ def choose_platform(name: str, platforms: list[str], job: Job) -> str:
     if wanted in platforms or (wanted is None and len(platforms) == 1):
         return wanted or platforms[0]
     problem = f"has no platform {wanted}" if wanted else "has several platforms"
-    raise InputError(f"{name} {problem}. Choose one of {listed(platforms, 20)} with --platform.")
+    raise InputError(
+        f"{name} {problem}. Choose one of {listed(platforms, 20)} with {option('platform')}."
+    )

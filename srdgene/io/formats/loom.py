@@ -10,9 +10,9 @@ from anndata import AnnData
 from scipy import sparse
 
 from srdgene.io.columns import annotated_matrix, text_index
+from srdgene.io.formats.stores import reading_binary
 from srdgene.io.job import Job
 from srdgene.io.memory import require_memory
-from srdgene.io.stores import reading_binary
 
 _BLOCK_CELLS = 2**23
 
@@ -45,7 +45,7 @@ def _attributes(group: h5py.Group, n: int, id_keys: tuple[str, ...], job: Job) -
     columns = {}
     for key, node in group.items():
         if getattr(node, "shape", None) != (n,):
-            job.note(f"Left out the loom attribute {key!r}, which is not a single column.")
+            job.warn(f"Left out the loom attribute {key!r}, which is not a single column.")
         elif h5py.check_string_dtype(node.dtype):
             columns[key] = np.array(node.asstr("utf-8")[:], dtype=object)
         else:

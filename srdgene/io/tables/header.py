@@ -3,9 +3,10 @@
 import re
 
 from srdgene.errors import InputError
-from srdgene.io.grid import BLANK, SEP, Grid, usual_width
-from srdgene.io.job import Job, listed
+from srdgene.io.job import Job
 from srdgene.io.names import GENE_ID_FIELDS, ID_FIELDS, counts_up, plain, spread
+from srdgene.io.tables.grid import BLANK, SEP, Grid, usual_width
+from srdgene.messages import listed
 
 _NO_NAME = re.compile(r"Unnamed: \d+|\.\.\.\d+")  # as pandas and readr fill in a blank
 _MAX_PREAMBLE = 200

@@ -110,7 +110,7 @@ def test_record_without_a_table(save):
 
 def test_family_of_two_platforms(save):
     path = save(FAMILY + sample("GSM3", "GPL6", "x\tP\t9\n"))
-    with pytest.raises(InputError, match="'GPL5', 'GPL6' with --platform"):
+    with pytest.raises(InputError, match="'GPL5', 'GPL6' with platform="):
         read(path)
     assert read(path, platform="GPL6").to_df().to_dict() == {"x": {"GSM3": 9}}
     assert read(path, platform="gpl5").var["Gene Symbol"].tolist() == ["TP53", "MYC"]
@@ -118,7 +118,7 @@ def test_family_of_two_platforms(save):
 
 def test_platform_is_annotation_not_data(save):
     assert read(save(DATASET), annotation=save(PLATFORM)).var["symbol"].tolist() == ["TP53", "MYC"]
-    with pytest.raises(InputError, match="--annotation"):
+    with pytest.raises(InputError, match="annotation="):
         read(save(PLATFORM))
 
 
@@ -168,7 +168,7 @@ def test_series_of_two_platforms_and_no_curated_annotation(geo):
     geo(f"{MATRICES}/GSE12345-GPL5_series_matrix.txt.gz", series())
     geo(f"{MATRICES}/GSE12345-GPL6_series_matrix.txt.gz", series("GPL6", '"x"\t1\t2\n'))
     geo("query/acc.cgi", PLATFORM)
-    with pytest.raises(InputError, match="'GPL5', 'GPL6' with --platform"):
+    with pytest.raises(InputError, match="'GPL5', 'GPL6' with platform="):
         read("GSE12345")
     assert read("GSE12345", platform="GPL5").var["symbol"].tolist() == ["TP53", "MYC"]
     assert "acc=GPL5" in geo.requests[-1]

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from srdgene.errors import InputError
-from srdgene.io.grid import split_lines
+from srdgene.io.tables.grid import split_lines
 from srdgene.reading import read
 
 

@@ -5,13 +5,13 @@ import pandas as pd
 from anndata import AnnData
 
 from srdgene.errors import InputError
-from srdgene.io.grid import clean
 from srdgene.io.job import Job
-from srdgene.io.layout import Columns
-from srdgene.io.matrix import assemble, is_words
 from srdgene.io.names import spread
-from srdgene.io.numbers import MISSING, NUMBER, Locate, not_a_number
-from srdgene.io.workbook import cell_text
+from srdgene.io.tables.grid import clean
+from srdgene.io.tables.layout import Columns
+from srdgene.io.tables.matrix import assemble, is_words
+from srdgene.io.tables.numbers import MISSING, NUMBER, Locate, not_a_number
+from srdgene.io.tables.workbook import cell_text
 
 SOURCE = "The data frame"
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from srdgene.errors import InputError
-from srdgene.io import numbers
+from srdgene.io.tables import numbers
 from srdgene.reading import read
 
 
@@ -41,7 +41,7 @@ def test_spellings(cells, expected, values):
 @pytest.mark.parametrize(("mark", "other"), [",.", ".,"])
 def test_thousands_or_decimals_is_not_guessed(mark, other, values):
     cells = [f"1{mark}234", "7", f"20{mark}000", "0"]
-    with pytest.raises(InputError, match=r"line 2, sample 'a', gene 'A'.*two ways.*--decimal"):
+    with pytest.raises(InputError, match=r"line 2, sample 'a', gene 'A'.*two ways.*decimal="):
         values(cells)
     assert values(cells, decimal=mark) == [1.234, 7, 20, 0]
     assert values(cells, decimal=other) == [1234, 7, 20000, 0]

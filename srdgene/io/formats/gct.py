@@ -6,9 +6,10 @@ from anndata import AnnData
 
 from srdgene.errors import InputError
 from srdgene.io.columns import sample_frame
-from srdgene.io.grid import Grid
-from srdgene.io.job import Job, listed
-from srdgene.io.matrix import read_matrix, squared
+from srdgene.io.job import Job
+from srdgene.io.tables.grid import Grid
+from srdgene.io.tables.matrix import read_matrix, squared
+from srdgene.messages import listed
 
 
 def is_gct(grid: Grid) -> bool:

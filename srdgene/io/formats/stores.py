@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from anndata.experimental import write_dispatched
 from anndata.io import read_elem, sparse_dataset, write_elem
 
 from srdgene.atomic import replacing
@@ -102,55 +103,36 @@ def write_h5ad(adata: AnnData, path: Path) -> None:
             h5py.File(draft, "w") as file,
             anndata.settings.override(allow_write_nullable_strings=True),
         ):
-            _write(file, adata)
+            write_dispatched(file, "/", adata, _write_part)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error}") from error
 
 
-def _write(file: h5py.File, adata: AnnData) -> None:
-    file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
-    _write_matrix(file, "X", adata.X)
-    write_elem(file, "obs", _storable(adata.obs))
-    write_elem(file, "var", _storable(adata.var))
-    for key in _SMALL_PARTS:
-        write_elem(file, key, dict(getattr(adata, key)))
-    write_elem(file, "layers", {})
-    for key, layer in adata.layers.items():
-        if key is not None:  # from anndata 0.13 on, X is the layer None
-            _write_matrix(file["layers"], key, layer)
-    if adata.raw is not None:
-        raw = file.create_group("raw")
-        raw.attrs.update({"encoding-type": "raw", "encoding-version": "0.1.0"})
-        _write_matrix(raw, "X", adata.raw.X)
-        write_elem(raw, "var", _storable(adata.raw.var))
-        write_elem(raw, "varm", dict(adata.raw.varm))
+def _write_part(
+    write: Any, group: Any, key: str, part: Any, *, iospec: Any, **options: Any
+) -> None:
+    if isinstance(part, anndata.abc.CSRDataset | anndata.abc.CSCDataset):
+        _copy_sparse(group, key, part)
+    elif isinstance(part, pd.DataFrame):
+        write(group, key, _storable(part), **options)
+    elif part is not None or key.strip("/") != "raw":  # older readers know no null
+        write(group, key, part, **options)
 
 
-def _write_matrix(group: h5py.Group, key: str, X: Any) -> None:
-    if X is None:
-        return
-    is_sparse = isinstance(X, anndata.abc.CSRDataset | anndata.abc.CSCDataset)
-    if not is_sparse and type(X).__module__.partition(".")[0] not in ("h5py", "zarr"):
-        write_elem(group, key, X)
-        return
-    by_column = isinstance(X, anndata.abc.CSCDataset)
+def _copy_sparse(group: h5py.Group, key: str, X: Any) -> None:
+    """anndata copies a dense matrix on disk in blocks, but loads all values of a sparse one."""
+    by_column = X.format == "csc"
     length, width = X.shape[::-1] if by_column else X.shape
     step = max(_BLOCK_CELLS // max(width, 1), 1)
-    if is_sparse:
-        spans = (slice(start, start + step) for start in range(0, max(length, 1), step))
-        blocks = (X[:, span] if by_column else X[span] for span in spans)
-        write_elem(group, key, next(blocks), dataset_kwargs={"indptr_dtype": np.int64})
-        copy = sparse_dataset(group[key])
-        for block in blocks:
-            copy.append(block)
-        return
-    dense = group.create_dataset(key, X.shape, X.dtype)
-    dense.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
-    for start in range(0, X.shape[0], step):
-        dense[start : start + step] = X[start : start + step]
+    spans = (slice(start, start + step) for start in range(0, max(length, 1), step))
+    blocks = (X[:, span] if by_column else X[span] for span in spans)
+    write_elem(group, key, next(blocks), dataset_kwargs={"indptr_dtype": np.int64})
+    copy = sparse_dataset(group[key])
+    for block in blocks:
+        copy.append(block)
 
 
-def _storable(frame: Any) -> pd.DataFrame:
+def _storable(frame: pd.DataFrame) -> pd.DataFrame:
     """h5ad holds missing or mixed text only as categories."""
     frame = frame.copy()
     for name, column in frame.items():

@@ -12,7 +12,8 @@ import scipy.io
 from scipy import sparse
 
 from srdgene.errors import InputError
-from srdgene.io import memory, stores, write_h5ad
+from srdgene.io import memory, write_h5ad
+from srdgene.io.formats import stores
 from srdgene.reading import read
 
 COUNTS = np.random.default_rng(0).poisson(1, (6, 4))
@@ -146,7 +147,7 @@ def test_10x_folders(tmp_path, notes):
     assert "'Antibody Capture'" in notes(adata)
     check_10x(read(write_mtx(tmp_path / "v2" / "hg19", version=2).parents[1]), 4)
     write_mtx(tmp_path / "v2" / "mm10", version=2)
-    with pytest.raises(InputError, match="--genome"):
+    with pytest.raises(InputError, match="genome="):
         read(tmp_path / "v2")
     check_10x(read(tmp_path / "v2", genome="mm10"), 4)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from anndata import AnnData
 
-from srdgene.io.grid import SEP, Grid, usual_width
 from srdgene.io.job import Job
-from srdgene.io.matrix import find_header, is_tally, read_matrix, squared
 from srdgene.io.names import ID_FIELDS, SAMPLE_ID_FIELDS, file_stem, plain
-from srdgene.io.numbers import MISSING, looks_numeric
+from srdgene.io.tables.grid import SEP, Grid, usual_width
+from srdgene.io.tables.matrix import find_header, is_tally, read_matrix, squared
+from srdgene.io.tables.numbers import MISSING, looks_numeric
 
 # A file per sample: the column of counts, and another that marks the format.
 _PER_SAMPLE = {

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from srdgene.errors import InputError
-from srdgene.io.digits import parse_plain_rows
-from srdgene.io.grid import SEP
 from srdgene.io.job import Job
+from srdgene.io.tables.grid import SEP
+from srdgene.messages import option
 
 MISSING = frozenset(
     {"", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL"}
@@ -88,15 +88,11 @@ def parse_numbers(
         job.note("Numbers were read with a decimal comma.")
     step = max(_BLOCK_CELLS // out.shape[1], 1)
     for start in range(0, len(out), step):
-        block = rows[start : start + step]
-        values = np.empty((len(block), out.shape[1]))
-        if left := parse_plain_rows(block, decimal, values):
-            text = SEP.join(block[row] for row in left)
-            rest = _parse_block(text if decimal == "." else _respell(text, decimal))
-            if rest is None:
-                rest = _parse_cells(text, decimal, [start + row for row in left], locate)
-            values[left] = rest.reshape(len(left), -1)
-        out[start : start + step] = values
+        text = SEP.join(rows[start : start + step])
+        values = _parse_block(text if decimal == "." else _respell(text, decimal))
+        if values is None:
+            values = _parse_cells(text, decimal, range(len(out))[start : start + step], locate)
+        out[start : start + step] = values.reshape(-1, out.shape[1])
 
 
 def _respell(text: str, decimal: str) -> str:
@@ -128,7 +124,7 @@ def _parse_block(text: str) -> np.ndarray | None:
     return None if np.isinf(column).any() else column
 
 
-def _parse_cells(text: str, decimal: str, rows: list[int], locate: Locate) -> np.ndarray:
+def _parse_cells(text: str, decimal: str, rows: range, locate: Locate) -> np.ndarray:
     """The slow way, for spellings that pandas refuses, and to find the cell at fault."""
     cells = _respell(text, decimal).split(SEP)
     width = len(cells) // len(rows)
@@ -174,5 +170,5 @@ def _find_decimal(rows: Values, separator: str, locate: Locate) -> str:
         return mark if example else "."
     raise InputError(
         f"{example} can be read two ways, as {mark!r} may mark decimals or thousands. "
-        "Name the decimal mark with --decimal . or --decimal ,"
+        f"Name the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
     )

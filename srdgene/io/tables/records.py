@@ -5,10 +5,10 @@ from collections.abc import Collection
 import pandas as pd
 
 from srdgene.errors import InputError
-from srdgene.io.grid import Grid
-from srdgene.io.header import header_candidates, take_header
 from srdgene.io.job import Job
 from srdgene.io.names import ID_FIELDS, loose_id, plain
+from srdgene.io.tables.grid import Grid
+from srdgene.io.tables.header import header_candidates, take_header
 
 
 def read_records(grid: Grid, ids: Collection[str], job: Job) -> pd.DataFrame:

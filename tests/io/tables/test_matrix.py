@@ -13,7 +13,7 @@ from srdgene.reading import read
 
 def test_orientation_that_nothing_settles_needs_the_option(save):
     path = save(",a,b\nx,1,2\ny,3,4\nz,5,6\n")
-    with pytest.raises(InputError, match="--genes-in rows or --genes-in columns"):
+    with pytest.raises(InputError, match="genes_in='rows' or genes_in='columns'"):
         read(path)
     assert read(path, genes_in="rows").shape == (2, 3)
     assert read(path, genes_in="columns").shape == (3, 2)
@@ -34,7 +34,7 @@ def test_form_of_ids_settles_orientation(genes, samples, save):
 
 def test_corner_left_by_transposing_is_not_trusted(save):
     wide = pd.DataFrame(np.ones((3, 30)), index=pd.Index(list("abc"), name="gene")).add_prefix("g")
-    with pytest.raises(InputError, match="--genes-in"):
+    with pytest.raises(InputError, match="genes_in="):
         read(save(wide.to_csv()))
 
 
@@ -117,7 +117,7 @@ def test_workbook_dates_numeric_ids_and_sheets(tmp_path, notes):
     with pd.ExcelWriter(path, engine="xlsxwriter") as book:
         frame.to_excel(book, sheet_name="raw")
         (2 * frame).to_excel(book, sheet_name="scaled")
-    with pytest.raises(InputError, match=r"'raw', 'scaled'.*--sheet"):
+    with pytest.raises(InputError, match=r"'raw', 'scaled'.*sheet="):
         read(path)
     with pytest.raises(InputError, match="no sheet 'other'"):
         read(path, sheet="other")

@@ -11,17 +11,18 @@ from anndata import AnnData
 from scipy import sparse
 
 from srdgene.errors import InputError
-from srdgene.io import gct, geo, loom, soft, tenx
 from srdgene.io.combine import combine
+from srdgene.io.formats import gct, geo, loom, soft, tenx
+from srdgene.io.formats.quantifiers import read_table, sample_name
+from srdgene.io.formats.stores import read_store, reading_binary
 from srdgene.io.gene_files import GTF_RECORD
-from srdgene.io.grid import split_lines
-from srdgene.io.job import Job, listed
+from srdgene.io.job import Job
 from srdgene.io.names import DATE
-from srdgene.io.numbers import not_a_number
-from srdgene.io.quantifiers import read_table, sample_name
-from srdgene.io.stores import read_store, reading_binary
+from srdgene.io.tables.grid import split_lines
+from srdgene.io.tables.numbers import not_a_number
+from srdgene.io.tables.workbook import choose_sheet, is_workbook, read_grids
 from srdgene.io.text import first_bytes, read_lines
-from srdgene.io.workbook import choose_sheet, is_workbook, read_grids
+from srdgene.messages import listed, option
 
 _HDF5_ENDINGS = (".h5ad", ".h5", ".loom")
 
@@ -80,9 +81,9 @@ def _read_file(path: Path, job: Job) -> Loaded:
 
 def _refuse_other_kinds(name: str, lines: list[str]) -> None:
     if gct.is_cls(lines):
-        raise InputError(f"{name} holds labels and no values: pass it as --samples.")
+        raise InputError(f"{name} holds labels and no values: pass it as {option('samples')}.")
     if lines[0].startswith("#tax_id") or GTF_RECORD.search("\n".join(lines[:20])):
-        raise InputError(f"{name} describes genes and holds no values: pass it as --annotation.")
+        raise InputError(f"{name} describes genes, not values: pass it as {option('annotation')}.")
     if lines[0].lstrip().lower().startswith(("<!doctype", "<html", "<?xml")):
         raise InputError(f"{name} is a web page or XML, not a table. A download may have failed.")
 

@@ -9,13 +9,14 @@ from anndata import AnnData
 from srdgene.errors import InputError
 from srdgene.io import names
 from srdgene.io.columns import annotated_matrix, gene_frame, sample_frame
-from srdgene.io.grid import SEP, Grid
-from srdgene.io.header import header_candidates, take_header
-from srdgene.io.job import Job, listed
-from srdgene.io.layout import Columns, field_columns, find_ids, genes_are_rows
+from srdgene.io.job import Job
 from srdgene.io.memory import require_memory
 from srdgene.io.names import plain, spread
-from srdgene.io.numbers import MISSING, Locate, Values, looks_numeric, parse_numbers
+from srdgene.io.tables.grid import SEP, Grid
+from srdgene.io.tables.header import header_candidates, take_header
+from srdgene.io.tables.layout import Columns, field_columns, find_ids, genes_are_rows
+from srdgene.io.tables.numbers import MISSING, Locate, Values, looks_numeric, parse_numbers
+from srdgene.messages import listed, option
 
 Fields = list[tuple[str, list[str]]]
 # Writes the given rows and columns of a table into an array.
@@ -87,7 +88,7 @@ def squared(header: list[str], body: Grid, job: Job) -> tuple[list[str], Grid]:
             rows[i] = parts[0]
         elif extra < 0 and i + 1 < len(rows) and is_words(body.cells(i)[1:] or ["id"]):
             rows[i] = row + SEP * -extra
-            job.note(f"{body.place(i)}: {body.cells(i)[0]!r} has no values.")
+            job.warn(f"{body.place(i)}: {body.cells(i)[0]!r} has no values.")
         elif extra:
             cause = (
                 "The file may be cut off, or cells were left out."
@@ -219,7 +220,7 @@ def _value_rows(source: str, ids: list[str], field_rows: list[int], job: Job) ->
     totals = [len(ids) - 1] if plain(ids[-1]) in names.TOTALS else []
     if tallies or totals:
         shown = listed(ids[i] for i in tallies + totals)
-        job.note(f"Left out the summary rows {shown}: they are neither genes nor samples.")
+        job.warn(f"Left out the summary rows {shown}: they are neither genes nor samples.")
     others = {*tallies, *totals, *field_rows}
     return [i for i in range(len(ids)) if i not in others]
 
@@ -230,5 +231,5 @@ def _check_samples(source: str, samples: list[str]) -> None:
     if repeated := [name for name, n in Counter(samples).items() if n > 1]:
         raise InputError(
             f"{source}: the sample ids {listed(repeated)} occur more than once. Give each sample "
-            "its own id; if these are genes, say which way the table lies with --genes-in."
+            f"its own id; if these are genes, turn the table with {option('genes_in')}."
         )

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from srdgene.errors import InputError
 from srdgene.io import names
-from srdgene.io.job import Job, listed
+from srdgene.io.job import Job
 from srdgene.io.names import counts_up, loose_id, plain, share_matching
+from srdgene.messages import listed, option
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,8 @@ def genes_are_rows(table: Columns, id_column: int | None, ids: list[str], job: J
     raise InputError(
         f"{table.source}: cannot tell whether the genes are the {len(ids):,} rows "
         f"({listed(ids, 3)}) or the {len(across):,} columns ({listed(across, 3)}). {sheet}"
-        "Give --genes-in rows or --genes-in columns, or a sample sheet (--samples) with these ids."
+        f"Give {option('genes_in', 'rows')} or {option('genes_in', 'columns')}, or a sample sheet "
+        f"({option('samples')}) with these ids."
     )
 
 

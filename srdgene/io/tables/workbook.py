@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from srdgene.errors import InputError
-from srdgene.io.grid import SEP, Grid, is_blank, split_lines
-from srdgene.io.job import Job, listed
+from srdgene.io.job import Job
 from srdgene.io.memory import require_memory
+from srdgene.io.tables.grid import SEP, Grid, is_blank, split_lines
 from srdgene.io.text import first_bytes, read_lines
+from srdgene.messages import listed, option
 
 # Memory per byte of a sheet's XML: the parsed cells, a Python object for each, and the rows.
 _EXPANSION = 4
@@ -61,9 +62,11 @@ def choose_sheet(grids: dict[str, Grid], job: Job) -> Grid:
     sizes = {title: sum(row.count(SEP) for row in grid.rows) for title, grid in grids.items()}
     largest, *others = sorted(sizes, key=sizes.__getitem__, reverse=True)
     if others and 5 * sizes[others[0]] > sizes[largest]:
-        raise InputError(f"{name} has several sheets: {listed(grids)}. Choose one with --sheet.")
+        raise InputError(
+            f"{name} has several sheets: {listed(grids)}. Choose one with {option('sheet')}."
+        )
     if others:
-        job.note(f"{name}: read sheet {largest!r}, by far the largest; --sheet chooses another.")
+        job.note(f"{name}: read sheet {largest!r}, the largest; {option('sheet')} chooses another.")
     return grids[largest]
 
 

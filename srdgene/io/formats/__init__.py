@@ -1,0 +1,1 @@
+"""Formats that fix their own layout."""
