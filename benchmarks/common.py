@@ -14,8 +14,8 @@ from peers.exchange import load_array, save_arrays
 from scipy import sparse
 
 import srdgene as sg
-from srdgene.selection.scale import choose_transform
-from srdgene.selection.transform import densified
+from srdgene.values.layout import densified
+from srdgene.values.scale import choose_transform
 
 HERE = Path(__file__).parent
 
@@ -33,6 +33,14 @@ def arguments(doc, parts=(), **options):
         parser.error(f"unknown parts: {', '.join(unknown)}")
     parsed.parts = parsed.parts or list(parts)
     return parsed
+
+
+def available(names, folder):
+    """Those of the data sets that are there. A name that starts with a digit is simulated."""
+    found = [n for n in names if n == "colon" or n[0].isdigit() or any(folder.rglob(f"{n}.h5ad"))]
+    for name in sorted(set(names) - set(found)):
+        print(f"Skipped {name}: there is no {name}.h5ad under {folder}.", file=sys.stderr)
+    return found
 
 
 def load(name, folder):

@@ -6,7 +6,7 @@ Needs ipss.
 import anndata
 import numpy as np
 import pandas as pd
-from common import arguments, load, show, standard_error
+from common import arguments, available, load, show, standard_error
 from scipy import sparse, stats
 
 import srdgene as sg
@@ -53,6 +53,8 @@ def confounded_batch(rng):
 
 def null(options):
     def public(name, change):
+        if not available([name], options.data):
+            return None
         adata = load(name, options.data)
         adata = adata[:, adata.X.any(axis=0)].copy()
         return lambda rng: change(adata, rng)
@@ -69,6 +71,8 @@ def null(options):
     }
     rows = []
     for name, (make, settings) in cases.items():
+        if make is None:
+            continue
         rng = np.random.default_rng(2024)
         found = [selected(make(rng), run, **settings).any() for run in range(options.runs)]
         rows.append(

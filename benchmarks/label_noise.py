@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from common import (
     arguments,
+    available,
     balanced_error,
     flipped,
     load,
@@ -72,9 +73,11 @@ def accuracy(options):
     for share in (0, FLIP):
         errors = {
             name: test_errors(*prepared(name, options.data), share, options.repeats)
-            for name in FIVE + UNTUNED
+            for name in available(FIVE + UNTUNED, options.data)
         }
-        errors["mean of the first five"] = np.mean([errors[name] for name in FIVE], axis=0)
+        errors["mean of the first five"] = np.mean(
+            [errors[name] for name in FIVE if name in errors], axis=0
+        )
         rows = [
             {
                 "data": name,
@@ -106,7 +109,7 @@ def suspects(options):
     from cleanlab.rank import get_label_quality_scores
 
     rows = []
-    for name in FIVE + UNTUNED:
+    for name in available(FIVE + UNTUNED, options.data):
         X, codes = prepared(name, options.data)
         rng, measured = np.random.default_rng(11), []
         for _ in range(options.repeats if name in FIVE else 3):
@@ -133,6 +136,8 @@ def suspects(options):
 
 
 def prediction(options):
+    if not available(["golub"], options.data):
+        return
     golub = load("golub", options.data)
     train, test = (golub[golub.obs["split"] == split].copy() for split in ("train", "test"))
     sg.tl.select(train, "label")
@@ -156,7 +161,7 @@ def top_t_test(X, codes, n_genes):
 
 def panels(options):
     rows = []
-    for name in BULK:
+    for name in available(BULK, options.data):
         X, codes = prepared(name, options.data)
         errors = []
         for train, test in splits(codes, options.repeats):

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import srdgene as sg
-from srdgene.selection.transform import Transform, paper_filter
+from srdgene.values.transform import Transform, paper_filter
 
 COSTS = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 1.0)
 LOSSES = {"HHSVM": "huber", "SRD": "ramp"}

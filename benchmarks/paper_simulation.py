@@ -7,7 +7,7 @@ from scipy.special import ndtr
 from sklearn.svm import SVC
 
 import srdgene as sg
-from srdgene.selection.splits import normalised
+from srdgene.fitting.splits import normalised
 from srdgene.solver.batch import largest_l1, solve_paths
 from srdgene.solver.design import standardise
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 from cells import N_CLASSES, N_MARKERS, markers, simulate_cells, write_cells
-from common import arguments, load, run_select, show
+from common import arguments, available, load, run_select, show
 
 import srdgene as sg
 
@@ -73,7 +73,8 @@ def interrupt(options):
 
 def subsampling(options):
     rows = []
-    studies = {"pbmc_facs": load("pbmc_facs", options.data), "10,000 cells": simulate_cells(10_000)}
+    studies = {name: load(name, options.data) for name in available(["pbmc_facs"], options.data)}
+    studies["10,000 cells"] = simulate_cells(10_000)
     for name, adata in studies.items():
         for cap in (125, 500, adata.n_obs):
             start = time.perf_counter()

@@ -14,7 +14,7 @@ from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 from srdgene import srd_path
-from srdgene.selection.splits import normalised
+from srdgene.fitting.splits import normalised
 from srdgene.solver.gist import gist_fit
 from srdgene.solver.kernels import losses
 

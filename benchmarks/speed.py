@@ -15,6 +15,7 @@ from cells import simulate_cells
 from common import (
     HERE,
     arguments,
+    available,
     balanced_weights,
     load,
     logged,
@@ -28,12 +29,13 @@ from scipy import sparse, stats
 from scipy.special import expit
 
 import srdgene as sg
-from srdgene.selection.plan import make_plan
-from srdgene.selection.runner import Runner
-from srdgene.selection.study import Contrast, Settings, Study
-from srdgene.selection.tasks import Task, tuned_models, tuning_sets
-from srdgene.selection.training import cross_validate, l1_grid, penalty_factors
+from srdgene.fitting.plan import make_plan
+from srdgene.fitting.training import cross_validate, l1_grid, penalty_factors
+from srdgene.fitting.tuning import tuned_models, tuning_sets
+from srdgene.running.runner import Runner
+from srdgene.running.task import Task
 from srdgene.solver.kernels import losses
+from srdgene.study.study import Contrast, Settings, Study
 
 DENSE = ["colon", "100x500", "singh", "200x20000", "1000x20000"]
 SPARSE = ["pbmc_facs", "100000 cells"]
@@ -77,7 +79,7 @@ def kkt_residual(X, y, weights, path, l1s, l2s, slope):
 
 def paths(options):
     rows = []
-    for name in DENSE + SPARSE:
+    for name in available(DENSE + SPARSE, options.data):
         X, y = shape(name, options.data)
         X = sparse.csr_array(X * (1 / spreads(X))) if sparse.issparse(X) else stats.zscore(X)
         weights = balanced_weights(y)
@@ -113,7 +115,7 @@ def paths(options):
 
 def tuned(options):
     rows, ratios = [], []
-    for name in [*DENSE, "pbmc_facs"]:
+    for name in available([*DENSE, "pbmc_facs"], options.data):
         X, y = shape(name, options.data)
         prepared = X.astype(np.float32) if sparse.issparse(X) else np.asfortranarray(X, np.float32)
         every_sample = Settings(max_per_side=len(y))  # as glmnet has
@@ -133,8 +135,8 @@ def tuned(options):
         row |= {"srdgene, ms": f"{1000 * ours:,.1f}", "ratio": f"{peer / ours:.1f}"}
         through = interfaces(X, y, splits[0].training_rows(study))
         rows.append(row | {name: f"{peer / seconds:.1f}" for name, seconds in through.items()})
-        ratios.append(peer / ours)
-    rows.append({"data": "geometric mean, dense", "ratio": f"{stats.gmean(ratios[:-1]):.1f}"})
+        ratios += [peer / ours] * (name in DENSE)
+    rows.append({"data": "geometric mean, dense", "ratio": f"{stats.gmean(ratios):.1f}"})
     show("One tuned model on one thread: 3 × 15 penalties, 5 inner folds and the refit", rows)
 
 
@@ -175,7 +177,7 @@ def timed_select(adata, **options):
 
 def threads(options):
     rows = []
-    for name in ["colon", "golub", "pbmc_facs"]:
+    for name in available(["colon", "golub", "pbmc_facs"], options.data):
         adata = as_anndata(*shape(name, options.data))
         timed_select(adata, n_repeats=1, n_permutations=1)
         in_turn = [[timed_select(adata, n_jobs=n_jobs) for n_jobs in (1, 2)] for _ in range(3)]
@@ -188,6 +190,8 @@ def threads(options):
 def markers(options):
     import scanpy as sc
 
+    if not available(["pbmc_facs"], options.data):
+        return
     adata = load("pbmc_facs", options.data)
     normalised = adata.copy()
     sc.pp.normalize_total(normalised)

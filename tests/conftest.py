@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from anndata import AnnData
 from hypothesis import settings
+from scipy import sparse
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
@@ -62,10 +63,6 @@ def make_cells():
 
     Genes 0-4 mark the first cell type and 5-9 the second. `effect` raises 10-14 when treated.
     """
-    import numpy as np
-    import pandas as pd
-    from anndata import AnnData
-    from scipy import sparse
 
     def make(seed=0, n_donors=6, n_cells=30, n_genes=200, effect=0.0):
         rng = np.random.default_rng(seed)
@@ -89,3 +86,33 @@ def make_cells():
         return AnnData(X, obs=pd.DataFrame(obs).rename(index=str))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def study_of():
+    """Makes the engine's study from values and class codes; two classes give one contrast."""
+    from srdgene.study.study import Contrast, Settings, Study
+
+    def make(X, codes, **settings):
+        n = codes.max() + 1
+        contrasts = (Contrast(0, 1),) if n == 2 else tuple(map(Contrast, range(n)))
+        X = np.asfortranarray(X, np.float32)
+        return Study(X, codes, contrasts, np.ones(len(codes)), Settings(**settings))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def huber_by_cvxpy():
+    """The coefficients and intercept of the convex model, from an independent solver."""
+    import cvxpy as cp
+
+    def solve(X, y, weights, l1, l2, factors=1.0):
+        coef, intercept = cp.Variable(X.shape[1]), cp.Variable()
+        losses = cp.huber(cp.pos(1 - cp.multiply(y, X @ coef + intercept)), 1)
+        sized = cp.multiply(factors, coef)
+        objective = weights @ losses + l1 * cp.norm1(sized) + l2 / 2 * cp.sum_squares(sized)
+        cp.Problem(cp.Minimize(objective)).solve(solver=cp.CLARABEL)
+        return coef.value, intercept.value
+
+    return solve

@@ -53,7 +53,7 @@ class _Notes(logging.Handler):
         if record.levelno >= logging.WARNING:
             say(f"Warning: {record.getMessage()}", "yellow")
         else:
-            say(record.getMessage(), "dim")
+            say(record.getMessage(), getattr(record, "style", "dim"))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from srdgene.cli import _options as shared
-from srdgene.cli._console import command, logger, say, show
+from srdgene.cli._console import command, logger, show
 from srdgene.cli._outputs import check_folder, check_h5ad, check_writable, new_folder
 from srdgene.errors import InputError
 
@@ -95,9 +95,9 @@ def select(
     with command(quiet=quiet), ExitStack() as cleanup:
         from srdgene import get, io, read, tl
         from srdgene.report.folder import FILES, write_folder
-        from srdgene.tl._genes import gene_names
-        from srdgene.tl._panel import check_request
-        from srdgene.values import matrix_of
+        from srdgene.results.genes import gene_names
+        from srdgene.selection.request import check_request
+        from srdgene.values.choice import matrix_of
 
         inputs = [*data, samples, annotation]
         check_writable(out or Path())
@@ -112,7 +112,7 @@ def select(
             genes_in=genes_in, sheet=sheet, decimal=decimal, genome=genome, platform=platform,
         )  # fmt: skip
         if panel is not None:  # before the long part
-            names = gene_names(matrix_of(adata, layer, use_raw=use_raw)[1]).table
+            names = gene_names(matrix_of(adata, layer, use_raw=use_raw).var)
             check_request(names, panel, _names(include), _names(exclude))
         workers: dict[str, Any] = {
             "n_jobs": jobs,
@@ -135,8 +135,6 @@ def select(
             io.write_h5ad(adata, annotated)
         genes = get.genes(adata)
         show(genes, _top_genes(genes))
-        if not quiet:
-            _conclude(adata)
         logger.info("Results are in %s.", folder)
 
 
@@ -164,24 +162,3 @@ def _top_genes(genes: Any) -> Any:
     top = top.assign(gene=symbols_or_ids(top))
     columns = ["group", "gene", "accession", "gene_name", "frequency", "direction", "q_value"]
     return top[columns]
-
-
-def _conclude(adata: Any) -> None:
-    from srdgene import get
-    from srdgene.annotation import symbols_or_ids
-
-    summary, samples = get.summary(adata), get.samples(adata)
-    say(summary["finding"], "bold")
-    say(
-        f"Out-of-fold error: {summary['error']:.1%} for the {summary['n_models']:,} tuned models "
-        f"(balanced {summary['balanced_error']:.1%}), {summary['predictor']['error']:.1%} for the "
-        f"saved predictor (balanced {summary['predictor']['balanced_error']:.1%})."
-    )
-    suspects = samples[samples["suspect"]].sort_values("suspect_score", ascending=False)["sample"]
-    if len(suspects):
-        more = f" and {len(suspects) - 8:,} more" if len(suspects) > 8 else ""
-        say(f"Check the labels of {', '.join(suspects[:8])}{more}.")
-    if "panel" in get.result(adata):
-        panel, error = get.panel(adata), get.panel_curve(adata)["error"].iloc[-1]
-        names = symbols_or_ids(panel)
-        say(f"Panel, with an out-of-fold error of {error:.1%}: {', '.join(names)}.")

@@ -6,12 +6,12 @@ import numpy as np
 from numpy import ndarray
 
 from srdgene.errors import InputError
+from srdgene.estimators._arguments import FitArguments, check_arguments
 from srdgene.estimators._linear import LinearClassifier
-from srdgene.estimators._samples import Samples, check_samples
-from srdgene.selection.splits import normalised
-from srdgene.selection.study import Contrast, signs_of
+from srdgene.fitting.splits import normalised
 from srdgene.solver.gist import gist_fit
 from srdgene.solver.path import srd_path
+from srdgene.study.study import Contrast, signs_of
 
 
 class SRDClassifier(LinearClassifier):
@@ -72,13 +72,13 @@ class SRDClassifier(LinearClassifier):
         """Fit on samples x genes, dense or sparse, and any labels."""
         if self.solver not in ("newton", "gist"):
             raise InputError(f"solver must be 'newton' or 'gist', not {self.solver!r}.")
-        samples = check_samples(self, X, y, sample_weight, dtype=[np.float64, np.float32])
+        samples = check_arguments(self, X, y, sample_weight, dtype=[np.float64, np.float32])
         fits = [self._solve(samples, contrast) for contrast in samples.contrasts]
         self.classes_ = samples.classes
         self.coef_, self.intercept_ = map(samples.in_class_order, zip(*fits, strict=True))
         return self
 
-    def _solve(self, samples: Samples, contrast: Contrast) -> tuple[ndarray, float]:
+    def _solve(self, samples: FitArguments, contrast: Contrast) -> tuple[ndarray, float]:
         signs = signs_of(samples.codes, contrast)
         options: dict[str, Any] = {
             "loss": self.loss,

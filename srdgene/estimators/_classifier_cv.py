@@ -7,20 +7,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from joblib import effective_n_jobs
 from numpy import ndarray
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
-from srdgene.errors import ConvergenceWarning
+from srdgene.estimators._arguments import FitArguments, check_arguments
 from srdgene.estimators._linear import LinearClassifier
-from srdgene.estimators._samples import Samples, check_samples
-from srdgene.selection.calibration import calibrate, class_scores, margins
-from srdgene.selection.donors import MIN_DONORS
-from srdgene.selection.engine import fitting_tasks, gather, gather_predictors
-from srdgene.selection.linear import LinearModel
-from srdgene.selection.mixing import Predictor, fit_mixer, mixing_rows
-from srdgene.selection.plan import make_plan
-from srdgene.selection.runner import Runner
-from srdgene.selection.study import Settings, Study
-from srdgene.selection.tasks import ALL_SAMPLES, Task, predictors, tuned_models
+from srdgene.fitting.linear import LinearModel
+from srdgene.fitting.resampling import fitting_tasks, gather
+from srdgene.fitting.tuning import tuned_models
+from srdgene.prediction.calibration import calibrate, class_scores, margins
+from srdgene.prediction.predictor import fit_predictor
+from srdgene.running.runner import Runner
+from srdgene.study.donors import MIN_DONORS
+from srdgene.study.study import Settings, Study
 
 
 class SRDClassifierCV(LinearClassifier):
@@ -90,7 +89,7 @@ class SRDClassifierCV(LinearClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit on samples x genes, dense or sparse. Samples of a group stay in one fold."""
-        samples = check_samples(self, X, y, sample_weight, groups, dtype=np.float32)
+        samples = check_arguments(self, X, y, sample_weight, groups, dtype=np.float32)
         samples.require_in_each_class(2)
         study = samples.study(
             self,
@@ -115,7 +114,9 @@ class SRDClassifierCV(LinearClassifier):
             scores = class_scores(scores, has_baseline=True)[:, ::-1]
         return self.calibration_.probabilities(scores)
 
-    def _fit_tuned(self, samples: Samples, study: Study, runner: Runner) -> tuple[ndarray, ndarray]:
+    def _fit_tuned(
+        self, samples: FitArguments, study: Study, runner: Runner
+    ) -> tuple[ndarray, ndarray]:
         results = runner.run(study, fitting_tasks(study, tuned_models, []))
         tuned = gather(study, [], results).on_all_samples
         if not all(fit.converged for fit in tuned):
@@ -125,26 +126,11 @@ class SRDClassifierCV(LinearClassifier):
         return _as_arrays([fit.model for fit in tuned], study)
 
     def _fit_predictor(
-        self, samples: Samples, study: Study, runner: Runner
+        self, samples: FitArguments, study: Study, runner: Runner
     ) -> tuple[ndarray, ndarray]:
-        if study.is_subsampled and study.groups is not None:
-            # A sample that was not drawn has others of its group among those that were.
+        if study.is_subsampled and study.donors is not None:
             samples.require_in_each_class(MIN_DONORS)
-            splits = make_plan(study, n_folds=max(self.n_folds, MIN_DONORS)).splits(study, 1)
-            results = runner.run(study, fitting_tasks(study, predictors, splits))
-            resampled = gather_predictors(study, splits, results)
-            predictor, scores = resampled.on_all_samples, resampled.scores[0]
-        else:
-            rows = np.arange(len(study.codes))
-            tasks = [
-                Task(predictors, (ALL_SAMPLES, [c], rows)) for c in range(len(study.contrasts))
-            ]
-            fits = gather(study, [], runner.run(study, tasks)).on_all_samples
-            apart, mixed = np.column_stack([own for _, own in fits]), mixing_rows(study, rows)
-            predictor = Predictor(
-                [model for model, _ in fits], fit_mixer(study, mixed, apart[mixed])
-            )
-            scores = predictor.mixer(apart)
+        predictor, scores = fit_predictor(study, runner)
         by_class = class_scores(scores, has_baseline=study.has_baseline)
         self.calibration_ = calibrate(by_class, study.outcomes, balanced=samples.balanced)
         self.margins_, self.suspect_scores_ = np.full((2, len(samples.kept)), np.nan)

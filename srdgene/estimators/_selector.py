@@ -14,13 +14,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from srdgene.errors import InputError
-from srdgene.estimators._samples import check_samples
+from srdgene.estimators._arguments import check_arguments
+from srdgene.fitting.plan import Plan, make_plan
+from srdgene.messages import Notes
+from srdgene.running.runner import Runner
 from srdgene.selection import engine
-from srdgene.selection.donors import MIN_DONORS, dependence
-from srdgene.selection.plan import Plan, make_plan
-from srdgene.selection.runner import Runner
-from srdgene.selection.significance import label_units
-from srdgene.selection.study import Exchange, Settings, Study
+from srdgene.selection.ranking import ranks_in_turn
+from srdgene.study.donors import MIN_DONORS, dependence
+from srdgene.study.study import Exchange, Settings, Study
+from srdgene.testing.units import label_units
 
 
 class StabilitySelector(SelectorMixin, BaseEstimator):
@@ -96,23 +98,25 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit on samples x genes, dense or sparse. Samples of a group stay in one fold."""
         self._check_parameters()
-        samples = check_samples(self, X, y, sample_weight, groups, dtype=np.float32)
+        samples = check_arguments(self, X, y, sample_weight, groups, dtype=np.float32)
         samples.require_in_each_class(MIN_DONORS)
         study = samples.study(self, rule=self.rule)
-        if study.groups is not None:
+        if study.donors is not None:
             no_columns = pd.DataFrame()
-            tied = dependence(no_columns, "y", study.codes, "", study.groups, self.label_of, [])
+            tied = dependence(
+                no_columns, "y", study.codes, "", study.donors, self.label_of, Notes(shown=False)
+            )
             study = replace(study, exchange=Exchange(tied.units, tied.blocks))
         plan = self._plan(study)
         runner = Runner(effective_n_jobs(self.n_jobs))
         found = engine.select(study, plan, runner, with_predictor=False).genes
-        counts, strengths, scores, q_values = (
+        counts, scores, q_values = (
             samples.in_class_order([getattr(genes, name) for genes in found])
-            for name in ("count", "mean_abs_coef", "score", "q_value")
+            for name in ("count", "score", "q_value")
         )
         frequencies = counts / plan.n_models
         self.classes_ = samples.classes
-        self.ranking_ = _ranking(scores, strengths, counts)
+        self.ranking_ = ranks_in_turn(found)
         self.support_ = self._support(frequencies, q_values)
         self.frequencies_, self.scores_, self.q_values_ = (
             table[0] if len(table) == 1 else table for table in (frequencies, scores, q_values)
@@ -172,11 +176,3 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _ranking(*keys: ndarray) -> ndarray:
-    """Places from 1. The keys are classes x genes, higher is better, and the last counts most."""
-    place_in_class = np.lexsort([-key for key in keys]).argsort(axis=1)
-    best_class, genes = place_in_class.argmin(axis=0), np.arange(place_in_class.shape[1])
-    order = np.lexsort([*(-key[best_class, genes] for key in keys), place_in_class.min(axis=0)])
-    return order.argsort() + 1

@@ -11,9 +11,9 @@ from numpy import ndarray
 from srdgene import get
 from srdgene.errors import InputError
 from srdgene.pl import _choice
-from srdgene.selection.model import Model
-from srdgene.selection.transform import densified
-from srdgene.values import matrix_of
+from srdgene.prediction.model import Model
+from srdgene.values.choice import matrix_of
+from srdgene.values.layout import densified
 
 _GENES_IN_ALL = 40
 _CHECKED_ROWS = 50
@@ -50,7 +50,8 @@ def marker_expression(
     """Reads evenly spaced samples of each class, and follows genes and samples that have moved."""
     summary, model = get.summary(adata, key=key), Model.from_json(get.model(adata, key=key))
     parameters = summary["parameters"]
-    source, var = matrix_of(adata, parameters["layer"], use_raw=parameters["use_raw"])
+    source = matrix_of(adata, parameters["layer"], use_raw=parameters["use_raw"])
+    var = source.var
 
     columns = model.locate([var.index.astype(str).tolist()])
     if model.transform.normalises and len(var) != len(columns):

@@ -11,8 +11,8 @@ from srdgene import get
 from srdgene.pl import _choice, _style
 from srdgene.pl._labels import labels
 from srdgene.pl._style import BLUE, COLOURS, MOST_IN_LEGEND, PALE, Target
-from srdgene.selection.calibration import lead
-from srdgene.selection.metrics import auc
+from srdgene.prediction.calibration import lead
+from srdgene.prediction.metrics import auc
 
 _MOST_POINTS = 2000
 

@@ -1,12 +1,12 @@
 """Write gene names into `var`."""
 
-import logging
 from os import PathLike
 
 import pandas as pd
 from anndata import AnnData
 
 from srdgene import annotation, io
+from srdgene.messages import logger
 
 
 def annotate(adata: AnnData, table: str | PathLike[str] | pd.DataFrame | None = None) -> None:
@@ -27,4 +27,4 @@ def annotate(adata: AnnData, table: str | PathLike[str] | pd.DataFrame | None = 
     frame = None if table is None else io.read_annotation(table, adata.var, io.Job())
     adata.var, notes = annotation.annotated(adata.var, frame)
     for note in notes:
-        logging.getLogger("srdgene").info(note)
+        logger.info(note)

@@ -1,6 +1,5 @@
 """`pp.pseudobulk`: sum the cells of each sample."""
 
-import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,19 +8,12 @@ from anndata import AnnData
 from scipy import sparse
 
 from srdgene.errors import InputError
-from srdgene.selection.columns import (
-    MISSING,
-    crossed,
-    is_constant_within,
-    levels_of,
-    require_column,
-)
-from srdgene.selection.prepare import sample_rows
-from srdgene.selection.scale import Distribution
-from srdgene.selection.transform import densified
-from srdgene.values import matrix_of
-
-logger = logging.getLogger("srdgene")
+from srdgene.messages import logger
+from srdgene.study.columns import MISSING, crossed, is_constant_within, levels_of, require_column
+from srdgene.values.choice import matrix_of
+from srdgene.values.layout import densified
+from srdgene.values.prepare import sample_rows
+from srdgene.values.scale import Distribution
 
 
 def pseudobulk(
@@ -50,7 +42,8 @@ def pseudobulk(
     A new AnnData with a row for each combination. Its `obs` has `n_cells`, and every column that
     is constant within the combinations.
     """
-    source, var = matrix_of(adata, layer, use_raw=use_raw)
+    source = matrix_of(adata, layer, use_raw=use_raw)
+    var = source.var
     names = [require_column(adata.obs, n, "sums") for n in ([by] if isinstance(by, str) else by)]
     if not names:
         raise InputError("by must name one or more sample columns.")
@@ -61,7 +54,8 @@ def pseudobulk(
     if not len(rows):
         raise InputError(f"No combination of {', '.join(names)} has {min_cells} or more cells.")
     if len(rows) < adata.n_obs:
-        logger.info("Cells without a value or in too small a group: %d.", adata.n_obs - len(rows))
+        left_out = adata.n_obs - len(rows)
+        logger.warning("Cells left out for a missing value or too small a group: %d.", left_out)
     values = Distribution.of(sample_rows(source, rows))
     if values.needs(format_says_counts=True) == "none":
         raise InputError(

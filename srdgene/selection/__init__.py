@@ -1,1 +1,1 @@
-"""Resampling and inference on arrays: the one engine under the CLI, `tl` and the estimators."""
+"""Gene frequencies, their ranking, and panels."""

@@ -9,19 +9,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy import ndarray
 
-from srdgene.selection.linear import LinearModel
-from srdgene.selection.mixing import Predictor, fit_mixer, mixing_rows
-from srdgene.selection.predictor import cross_fit
-from srdgene.selection.study import Stream, Study
-from srdgene.selection.tasks import Split, score_rows
-from srdgene.selection.training import TrainingSet, penalty_factors, training_sets, unit_scale
-from srdgene.selection.transform import densified
-from srdgene.selection.tuning import REFIT_TOL
+from srdgene.fitting.linear import LinearModel
+from srdgene.fitting.plan import Plan
+from srdgene.fitting.resampling import score_rows
+from srdgene.fitting.splits import ALL_SAMPLES, Split
+from srdgene.fitting.training import TrainingSet, penalty_factors, training_sets, unit_scale
+from srdgene.fitting.tuning import REFIT_TOL
+from srdgene.prediction.crossfit import cross_fit
+from srdgene.prediction.mixing import mixing_rows
+from srdgene.prediction.predictor import Predictor
+from srdgene.running.runner import Runner
+from srdgene.running.task import Task
 from srdgene.solver.batch import gradients
 from srdgene.solver.design import standardise
 from srdgene.solver.kernels import losses
+from srdgene.study.study import Stream, Study
+from srdgene.values.layout import densified
 
-_L2 = 3.0
+_L2 = 3.0  # chosen for panels of ten genes on the bulk studies of benchmarks/label_noise.py
 
 
 @dataclass(frozen=True)
@@ -37,13 +42,13 @@ def grow_panel(
     """One panel for all contrasts, which starts with the `forced` genes."""
     contrasts = range(len(study.contrasts))
     sets = list(
-        training_sets(study, split.training_rows(study), contrasts, Stream.PANEL, *split.key)
+        training_sets(study, split.training_rows(study), contrasts, Stream.PANEL, *split.stream)
     )
     weights = [training.fit_weights(cross_fit(training).trusted) for training in sets]
     factors = [penalty_factors(training.design, moderated=True) for training in sets]
     fitted = [np.zeros(len(training.y)) for training in sets]
     genes: list[int] = []
-    scores, mixed = [], mixing_rows(study, split.training_rows(study), *split.key)
+    scores, mixed = [], mixing_rows(study, split)
     for size in range(n_genes):
         if size < len(forced):
             genes.append(forced[size])
@@ -57,9 +62,9 @@ def grow_panel(
         refits = [_refit(training, w, genes) for training, w in zip(sets, weights, strict=True)]
         models, fitted = [model for model, _ in refits], [f for _, f in refits]
         # So few genes hardly overfit, so the training scores can stand for out-of-fold ones.
-        mixer = fit_mixer(study, mixed, score_rows(study, mixed, models))
-        scores.append(mixer(score_rows(study, split.held_out, models)))
-    return GrownPanel(genes, Predictor(models, mixer), np.array(scores))
+        predictor = Predictor.assemble(study, split, models, score_rows(study, mixed, models))
+        scores.append(predictor.mixer(score_rows(study, split.held_out, models)))
+    return GrownPanel(genes, predictor, np.array(scores))
 
 
 def _refit(
@@ -80,3 +85,22 @@ def correlations(study: Study, genes: list[int]) -> ndarray:
     values = densified(study.X[:, genes]) - design.means[genes]
     values = np.nan_to_num(values) * design.inverse_spreads[genes] / design.n_samples
     return np.array([gradients(design, column) for column in values.T]).clip(-1, 1)
+
+
+@dataclass(frozen=True)
+class PanelSearch:
+    final: GrownPanel  # on all samples
+    nested: list[GrownPanel]  # on each training set
+    scores: ndarray  # out of fold: size x repeat x sample x contrast
+
+
+def search_panel(
+    study: Study, plan: Plan, runner: Runner, n_genes: int, forced: list[int], allowed: ndarray
+) -> PanelSearch:
+    splits = plan.splits(study, plan.n_repeats)
+    tasks = [Task(grow_panel, (s, n_genes, forced, allowed)) for s in [ALL_SAMPLES, *splits]]
+    final, *nested = runner.run(study, tasks)
+    scores = np.empty((n_genes, plan.n_repeats, len(study.codes), len(study.contrasts)))
+    for split, grown in zip(splits, nested, strict=True):
+        scores[:, split.repeat, split.held_out] = grown.scores
+    return PanelSearch(final, nested, scores)

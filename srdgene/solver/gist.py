@@ -13,7 +13,7 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from srdgene.errors import ConvergenceWarning
+from srdgene import errors
 from srdgene.solver.batch import check_loss
 from srdgene.solver.design import Matrix
 from srdgene.solver.kernels import losses
@@ -107,7 +107,7 @@ def gist_fit(
         warnings.warn(
             f"GIST did not converge in {max_steps} steps. Standardise the genes, or raise l2, tol "
             "or max_steps.",
-            ConvergenceWarning,
+            errors.ConvergenceWarning,
             stacklevel=2,
         )
     return GistFit(point[:-1], problem.intercept(point), objectives, n_steps)

@@ -7,7 +7,8 @@ from numpy import ndarray
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from srdgene.errors import ConvergenceWarning, InputError
+from srdgene import errors
+from srdgene.errors import InputError
 from srdgene.solver.batch import MAX_STEPS, check_loss, solve_paths
 from srdgene.solver.design import Matrix, standardise
 
@@ -79,7 +80,7 @@ def srd_path(
         warnings.warn(
             f"{(~paths.converged).sum()} of {len(order)} fits did not converge in {max_steps} "
             "Newton steps. Standardise the genes, or raise l2, tol or max_steps.",
-            ConvergenceWarning,
+            errors.ConvergenceWarning,
             stacklevel=2,
         )
     values = paths.values * factors[paths.genes]

@@ -1,7 +1,6 @@
 """`tl.predict`: classify new samples with a saved model."""
 
 import json
-import logging
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -13,14 +12,14 @@ from anndata import AnnData
 
 from srdgene import get
 from srdgene.errors import InputError
-from srdgene.selection.columns import is_numeric, require_column
-from srdgene.selection.covariates import encode_all
-from srdgene.selection.model import Model
-from srdgene.selection.prepare import sample_rows
-from srdgene.values import matrix_of
+from srdgene.messages import logger
+from srdgene.prediction.model import Model
+from srdgene.study.columns import is_numeric, require_column
+from srdgene.study.covariates import encode_all
+from srdgene.values.choice import matrix_of
+from srdgene.values.prepare import sample_rows
 
 _FAR = 3.0  # like data give about 0.7
-logger = logging.getLogger("srdgene")
 Stored: TypeAlias = AnnData | Mapping[str, Any] | str | PathLike[str]
 
 
@@ -68,7 +67,8 @@ def predict(
         layer = loaded.layer
     if use_raw is None:
         use_raw = layer is None and loaded.use_raw and getattr(adata, "raw", None) is not None
-    source, var = matrix_of(adata, layer, use_raw=use_raw)
+    source = matrix_of(adata, layer, use_raw=use_raw)
+    var = source.var
     other_ids = [c for _, c in var.items() if not is_numeric(c) and c.nunique() > len(c) / 2]
     columns = loaded.locate([var.index.astype(str), *other_ids])
     missing = loaded.missing_genes(columns)

@@ -1,22 +1,20 @@
 """`tl.select`: stability selection on an AnnData."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from anndata import AnnData
 
-from srdgene.schema import SCHEMA_VERSION
+from srdgene.fitting.plan import make_plan
+from srdgene.messages import Notes, only_warnings
+from srdgene.results.finding import announce
+from srdgene.results.record import record
+from srdgene.running.progress import running
 from srdgene.selection import engine
-from srdgene.selection.plan import make_plan
-from srdgene.selection.study import Settings, seed_from
-from srdgene.tl._genes import curve_table, gene_table, path_table
-from srdgene.tl._running import running
-from srdgene.tl._samples import assess_samples
-from srdgene.tl._scanpy import rank_genes_groups_fields
-from srdgene.tl._setup import Options, set_up
-from srdgene.tl._summary import summarise
-from srdgene.values import gene_mask
+from srdgene.study.options import Options
+from srdgene.study.setup import set_up
+from srdgene.study.study import Settings, seed_from
+from srdgene.values.choice import gene_mask
 
 
 def select(
@@ -45,6 +43,7 @@ def select(
     n_jobs: int | None = None,
     client: Any = None,
     progress: bool | None = None,
+    quiet: bool = False,
     key_added: str = "srdgene",
     copy: bool = False,
 ) -> AnnData | None:
@@ -102,6 +101,8 @@ def select(
         A `dask.distributed.Client` to run on instead.
     progress
         Show a progress bar; by default on a terminal and in a notebook.
+    quiet
+        Show only warnings: neither the notes on what was decided, nor the finding.
     key_added
         Where in `uns` the result goes.
     copy
@@ -112,40 +113,56 @@ def select(
     None, or the copy. `uns[key_added]` holds what `srdgene.get` returns (`genes`, `samples`,
     `summary`, `model`), the tables behind the figures (`sample_scores`, `cv_curve`,
     `stability_path`), and the fields that scanpy's `rank_genes_groups` functions read.
+
+    Examples
+    --------
+    >>> adata = sg.datasets.simulate(flip=0.1)
+    >>> sg.tl.select(adata, "label", n_repeats=2, quiet=True)
+    >>> genes = sg.get.genes(adata).query("selected")
     """
     options = Options(
-        groupby, groups, reference, donor, label_of, covariates, layer, use_raw,
-        transform, preset, loss, rule, class_weight, max_per_side, seed_from(rng),
-    )  # fmt: skip
-    setup = set_up(adata, options, mask_var)
-    plan = make_plan(
-        setup.study,
-        n_folds=n_folds,
-        n_repeats=100 if preset == "paper" and n_repeats is None else n_repeats,
-        n_permutations=n_permutations if setup.dependence.testable else 0,
-        fdr=fdr,
+        groupby=groupby,
+        groups=groups,
+        reference=reference,
+        donor=donor,
+        label_of=label_of,
+        covariates=covariates,
+        layer=layer,
+        use_raw=use_raw,
+        transform=transform,
+        preset=preset,
+        loss=loss,
+        rule=rule,
+        class_weight=class_weight,
+        max_per_side=max_per_side,
+        seed=seed_from(rng),
     )
-    with running("Selecting genes", n_jobs, client, progress=progress) as runner:
-        selection = engine.select(setup.study, plan, runner)
-
-    genes = gene_table(setup, selection, plan, fdr, log1p=adata.uns.get("log1p"))
-    samples = assess_samples(setup, selection)
-    summary = summarise(adata, setup, plan, selection, genes, samples, fdr=fdr, n_folds=n_folds)
-    result = {
-        "schema_version": SCHEMA_VERSION,
-        "genes": genes.table,
-        "samples": samples.table,
-        "sample_scores": samples.scores,  # scanpy has a field `scores`
-        # As text: `uns` cannot hold lists of records, nor class names as keys.
-        "summary": json.dumps(summary, allow_nan=False),
-        "model": json.dumps(samples.model.to_json(), allow_nan=False),
-        "cv_curve": curve_table(setup, selection),
-        "stability_path": path_table(setup, selection),
-        **rank_genes_groups_fields(setup, genes.table),
-    }
+    with only_warnings(quiet):
+        notes = _notes_of_reading(adata)
+        setup = set_up(adata, options, mask_var, notes)
+        plan = make_plan(
+            setup.study,
+            n_folds=n_folds,
+            n_repeats=100 if preset == "paper" and n_repeats is None else n_repeats,
+            n_permutations=n_permutations if setup.design.dependence.testable else 0,
+            fdr=fdr,
+        )
+        with running("Selecting genes", n_jobs, client, progress=progress) as runner:
+            selection = engine.select(setup.study, plan, runner)
+        log1p = adata.uns.get("log1p")
+        result = record(setup, plan, selection, notes, fdr=fdr, n_folds=n_folds, log1p=log1p)
+        announce(result)
     if mask_var is not None:
-        result["mask_var"] = gene_mask(setup.var, mask_var)
+        result["mask_var"] = gene_mask(setup.values.source.var, mask_var)
     if copy:
         adata = adata.to_memory() if adata.isbacked else adata.copy()
     adata.uns[key_added] = result
     return adata if copy else None
+
+
+def _notes_of_reading(adata: AnnData) -> Notes:
+    """The summary keeps them, but `read` has shown them."""
+    read = getattr(adata, "uns", {}).get("srdgene_read")
+    read = read if isinstance(read, Mapping) else {}
+    sentences, warnings = (list(map(str, read.get(kind, ()))) for kind in ("notes", "warnings"))
+    return Notes(sentences, warnings)

@@ -149,7 +149,7 @@ def test_a_large_file_is_read_in_blocks_to_the_same_table(make_cells, monkeypatc
     monkeypatch.setattr("srdgene.io.formats.stores._AUTO_BACKED_BYTES", 0)
     monkeypatch.setattr("srdgene.io.formats.stores._BLOCK_CELLS", 10_000)
     for constant in ("_SPARSE_CELLS", "_DENSE_CELLS"):
-        monkeypatch.setattr(f"srdgene.selection.blocks.{constant}", 1000)
+        monkeypatch.setattr(f"srdgene.values.source.{constant}", 1000)
     assert run("select", name, *QUICK, "--annotated", "copy.h5ad").stdout == expected
     pd.testing.assert_frame_equal(anndata.read_h5ad("copy.h5ad").to_df(), cells.to_df())
 

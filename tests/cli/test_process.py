@@ -4,14 +4,13 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 COLON = str(Path(__file__).parents[2] / "data" / "colon.h5ad")
 QUICK = ["select", COLON, "--repeats", "1", "--folds", "2", "--permutations", "0"]
-LONG = ["-m", "srdgene", "select", COLON, "--repeats", "60", "--jobs", "1"]
+LONG = ["select", COLON, "--repeats", "3", "--permutations", "20", "--jobs", "1"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
 
 
@@ -55,22 +54,33 @@ def test_a_terminal_gets_the_top_genes_with_accession_and_name():
     assert "\t" not in shown
 
 
-@posix_only
-def test_a_stopped_or_killed_run_resumes_to_the_same_tables(tmp_path):
-    def stop_after_a_checkpoint(stop):
-        before = len(list(tmp_path.glob("checkpoints/*/[!.]*")))
-        with subprocess.Popen([sys.executable, *LONG], stdout=subprocess.DEVNULL) as process:
-            while len(list(tmp_path.glob("checkpoints/*/[!.]*"))) == before:
-                assert process.poll() is None
-                time.sleep(0.02)
-            process.send_signal(stop)
-            return process.wait()
+# The command, which saves every task and sends itself a signal after the fifth.
+STOPPING = """
+import signal, sys
+from srdgene.cli import main
+from srdgene.running import checkpoint
 
-    assert stop_after_a_checkpoint(signal.SIGINT) == 130
-    assert stop_after_a_checkpoint(signal.SIGKILL) == -signal.SIGKILL
-    resumed = python(*LONG)
-    assert "Resuming" in resumed.stderr
-    fresh = python(*LONG[:-2])
+stop, add, added = int(sys.argv.pop(1)), checkpoint.Checkpoint.add, []
+
+def add_and_stop(*arguments):
+    added.append(add(*arguments))
+    if len(added) == 5:
+        signal.raise_signal(stop)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+checkpoint.INTERVAL, checkpoint.Checkpoint.add = 0, add_and_stop
+main()
+"""
+
+
+@posix_only
+def test_a_stopped_or_killed_run_resumes_to_the_same_tables():
+    for stop, status in [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)]:
+        command = [sys.executable, "-c", STOPPING, str(int(stop)), *LONG]
+        assert subprocess.run(command, capture_output=True).returncode == status
+    resumed = python("-m", "srdgene", *LONG)
+    assert "10 tasks are done" in resumed.stderr
+    fresh = python("-m", "srdgene", *LONG[:-2])
     assert "Resuming" not in fresh.stderr
     assert resumed.stdout == fresh.stdout
     assert (

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -11,7 +12,6 @@ from sklearn.preprocessing import StandardScaler, scale
 
 import srdgene as sg
 from srdgene import SRDClassifier
-from srdgene.errors import ConvergenceWarning
 
 
 @pytest.mark.parametrize("options", [{}, {"loss": "huber", "delta": 2.0}])

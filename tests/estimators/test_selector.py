@@ -30,6 +30,7 @@ def test_its_figures_are_those_of_select():
     selector = quick(n_jobs=2).fit(adata.X, adata.obs["label"] == "case")
     np.testing.assert_array_equal(selector.frequencies_, genes["frequency"])
     np.testing.assert_array_equal(selector.scores_, genes["score"])
+    np.testing.assert_array_equal(selector.ranking_, genes["rank"])
     np.testing.assert_array_equal(selector.q_values_, genes["q_value"])
 
 

@@ -8,7 +8,7 @@ from scipy import sparse, stats
 
 import srdgene as sg
 from srdgene.io import write_h5ad
-from srdgene.selection.blocks import Source
+from srdgene.values.source import Source
 
 
 def picture(adata):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 
 import srdgene as sg
-from srdgene.errors import ConvergenceWarning
 from srdgene.solver.gist import gist_fit
 
 KNOTS = [-1, 0, 1]

@@ -58,3 +58,28 @@ def test_one_panel_covers_all_classes(make_cells, quick_select):
 def test_an_impossible_panel_is_refused(result, options):
     with pytest.raises(sg.InputError):
         sg.tl.panel(result, **options)
+
+
+def relabelled(adata):
+    adata.obs["label"] = adata.obs["label"].to_numpy()[np.r_[1, 0, 2:300]]
+    return adata
+
+
+def rescaled(adata):
+    adata.X = adata.X * 2
+    return adata
+
+
+@pytest.mark.parametrize(
+    ("change", "what"),
+    [
+        (lambda adata: adata[:, ::-1].copy(), "genes"),
+        (lambda adata: adata[:200].copy(), "samples"),
+        (lambda adata: adata[::-1].copy(), "samples"),
+        (relabelled, "labels"),
+        (rescaled, "values"),
+    ],
+)
+def test_data_that_changed_since_select_are_refused(result, change, what):
+    with pytest.raises(sg.InputError, match=f"{what}.* changed since select"):
+        sg.tl.panel(change(result.copy()), 3)

@@ -101,8 +101,8 @@ def test_the_seed_decides_and_the_number_of_workers_does_not(quick_select):
 
 
 def test_the_number_of_models_shrinks_with_the_data():
-    from srdgene.selection.plan import make_plan
-    from srdgene.selection.study import Contrast, Study
+    from srdgene.fitting.plan import make_plan
+    from srdgene.study.study import Contrast, Study
 
     def n_models(n, p):
         X = np.broadcast_to(np.float32(0), (n, p))

@@ -1,0 +1,1 @@
+"""Splits, penalty grids and tuning."""

@@ -1,0 +1,52 @@
+"""Fit on every split, and gather the scores of the held-out rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from srdgene.fitting.linear import LinearModel, score_all
+from srdgene.fitting.splits import ALL_SAMPLES, Split
+from srdgene.running.task import Task
+from srdgene.study.study import Study
+
+
+def score_rows(study: Study, rows: ndarray, models: list[LinearModel]) -> ndarray:
+    """Rows x models."""
+    covariates = None if study.covariates is None else study.covariates[rows]
+    return score_all(models, study.X[rows], covariates)
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """What was fitted on each split, and its scores: repeats x samples x contrasts."""
+
+    splits: list[Split]
+    models: list[Any]
+    scores: ndarray
+    on_all_samples: Any
+
+
+def fitting_tasks(study: Study, function: Callable[..., Any], splits: list[Split]) -> list[Task]:
+    """Tasks that fit every contrast on all samples, and then on each split."""
+    contrasts = tuple(range(len(study.contrasts)))
+    # Contrasts that draw their own subsamples have nothing to share.
+    bundles = [(contrast,) for contrast in contrasts] if study.is_subsampled else [contrasts]
+    return [Task(function, (s, bundle)) for s in [ALL_SAMPLES, *splits] for bundle in bundles]
+
+
+def gather(study: Study, splits: list[Split], results: list[Any]) -> Resampled:
+    """Sort the results of `fitting_tasks` by split and contrast."""
+    n_contrasts = len(study.contrasts)
+    fits = (fit for result in results for fit in result)
+    on_all_samples = [model for model, _ in islice(fits, n_contrasts)]
+    scores = np.empty((splits[-1].repeat + 1 if splits else 0, len(study.codes), n_contrasts))
+    models = []
+    for split in splits:
+        fitted, held_out_scores = zip(*islice(fits, n_contrasts), strict=True)
+        scores[split.repeat, split.held_out] = np.column_stack(held_out_scores)
+        models.append(list(fitted))
+    return Resampled(splits, models, scores, on_all_samples)

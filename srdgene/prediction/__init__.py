@@ -1,0 +1,1 @@
+"""The predictor, its calibration and errors, and the saved model."""

@@ -1,0 +1,74 @@
+"""What is stored of a panel."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+
+from srdgene.annotation import symbols_or_ids
+from srdgene.prediction.calibration import calibrate, class_scores
+from srdgene.prediction.model import Model
+from srdgene.prediction.performance import performance
+from srdgene.selection.panel import GrownPanel, PanelSearch, correlations
+from srdgene.study.setup import Setup
+
+_N_SUBSTITUTES, _LEAST_CORRELATION = 3, 0.5
+
+
+def panel_record(
+    setup: Setup, names: pd.DataFrame, search: PanelSearch, n_forced: int, allowed: ndarray
+) -> dict[str, Any]:
+    """`names` and `allowed` are of the fitted genes."""
+    study = setup.study
+    curve = pd.DataFrame([performance(setup, by_repeat, mixed=True) for by_repeat in search.scores])
+    curve = curve.drop(columns="class_errors").astype(float)
+    curve.insert(0, "n_genes", np.arange(1, len(curve) + 1))
+    pooled = class_scores(search.scores[-1].mean(axis=0), has_baseline=study.has_baseline)
+    calibration = calibrate(pooled, study.outcomes, balanced=study.settings.balanced)
+    model = Model.of(setup, search.final.predictor, calibration)
+    return {
+        "genes": _panel_table(setup, names, search.final, search.nested, n_forced, allowed),
+        "curve": curve,
+        "model": json.dumps(model.to_json(), allow_nan=False),
+    }
+
+
+def _panel_table(
+    setup: Setup,
+    names: pd.DataFrame,
+    final: GrownPanel,
+    nested: list[GrownPanel],
+    n_forced: int,
+    allowed: ndarray,
+) -> pd.DataFrame:
+    genes = final.genes
+    coefs = np.zeros((len(final.predictor.models), len(names)))
+    for row, model in zip(coefs, final.predictor.models, strict=True):
+        row[model.genes] = model.coef * model.spreads
+    marks = np.abs(coefs[:, genes]).argmax(axis=0)
+    labels = symbols_or_ids(names)
+    related = correlations(setup.study, genes) * allowed
+    related[:, genes] = 0.0
+    substitutes = [
+        "; ".join(
+            f"{labels[gene]} ({row[gene]:.2f})"
+            for gene in np.argsort(-np.abs(row), kind="stable")[:_N_SUBSTITUTES]
+            if abs(row[gene]) >= _LEAST_CORRELATION
+        )
+        for row in related
+    ]
+    chosen = np.bincount(np.concatenate([grown.genes for grown in nested]), minlength=len(names))
+    table = names.iloc[genes].reset_index(drop=True)
+    table.insert(0, "rank", np.arange(1, len(genes) + 1))
+    table = table.assign(
+        group=np.array(setup.design.classes.outcome_names)[marks],
+        direction=np.where(coefs[marks, genes] < 0, "down", "up"),
+        coef=coefs[marks, genes],
+        frequency=chosen[genes] / len(nested),
+        forced=np.arange(len(genes)) < n_forced,
+        substitutes=substitutes,
+        position=setup.values.fitted[genes],
+    )
+    return table

@@ -1,0 +1,73 @@
+"""Each sample's out-of-sample prediction, and how suspect its label is."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+
+from srdgene.fitting.resampling import Resampled
+from srdgene.prediction.calibration import Calibration, calibrate, class_scores, margins
+from srdgene.prediction.model import Model
+from srdgene.selection.engine import Selection
+from srdgene.study.setup import Setup
+from srdgene.study.study import outcomes_of
+
+
+class Assessment(NamedTuple):
+    table: pd.DataFrame
+    scores: ndarray  # samples x outcomes
+    model: Model
+
+
+def assess_samples(setup: Setup, selection: Selection) -> Assessment:
+    study, classes, predictor = setup.study, setup.design.classes, selection.predictor
+    pooled = class_scores(predictor.scores.mean(axis=0), has_baseline=study.has_baseline)
+    calibration = calibrate(pooled, study.outcomes, balanced=study.settings.balanced)
+    scores = np.empty((len(classes.rows), pooled.shape[1]))
+    scores[setup.values.pool] = pooled
+    _score_outside_pool(setup, predictor, calibration, scores)
+
+    outcomes = outcomes_of(classes.codes, study.contrasts)
+    table = pd.DataFrame(
+        {
+            "sample": setup.values.source.samples[classes.rows].astype(str),
+            "label": pd.Categorical.from_codes(classes.codes, classes.names),
+            "predicted": pd.Categorical(np.array(setup.design.classes.outcome_names))[
+                scores.argmax(axis=1)
+            ],
+            "margin": margins(scores, outcomes),
+            "suspect_score": calibration.wrong_label(scores, outcomes),
+            "suspect": calibration.suspects(scores, outcomes),
+            "position": classes.rows,
+        }
+    )
+    model = Model.of(setup, predictor.on_all_samples, calibration)
+    return Assessment(table, scores.astype(np.float32), model)
+
+
+def _score_outside_pool(
+    setup: Setup, predictor: Resampled, calibration: Calibration, scores: ndarray
+) -> None:
+    """No model has seen these samples. With donors, take one that has not seen the donor either."""
+    outside = np.delete(np.arange(len(scores)), setup.values.pool)
+    donors = setup.design.dependence.donors
+    if donors is None:
+        parts = [(outside, predictor.on_all_samples)]
+    else:
+        pooled_donors = donors[setup.values.pool]
+        parts = [
+            (outside[np.isin(donors[outside], pooled_donors[split.held_out])], fitted)
+            for split, fitted in zip(predictor.splits, predictor.models, strict=True)
+            if split.repeat == 0
+        ]
+    every_gene = np.arange(len(setup.values.source.var))
+    for places, fitted in parts:
+        if len(places):
+            encoded = setup.design.encoded_covariates
+            scores[places] = Model.of(setup, fitted, calibration).decide(
+                setup.values.source,
+                setup.design.classes.rows[places],
+                every_gene,
+                None if encoded is None else encoded[places],
+            )

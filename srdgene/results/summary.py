@@ -1,0 +1,113 @@
+"""The run in figures and words: what summary.json holds."""
+
+import platform
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from srdgene.fitting.plan import Plan
+from srdgene.messages import Notes
+from srdgene.prediction.performance import contrast_auc, performance
+from srdgene.results.finding import finding
+from srdgene.results.samples import Assessment
+from srdgene.schema import SCHEMA_VERSION
+from srdgene.selection.engine import Selection
+from srdgene.selection.ranking import nogueira_stability
+from srdgene.study.setup import Setup
+
+_PACKAGES = ("srdgene", "numpy", "scipy", "numba", "pandas", "anndata")
+
+
+def summarise(
+    setup: Setup,
+    plan: Plan,
+    selection: Selection,
+    samples: Assessment,
+    notes: Notes,
+    *,
+    fdr: float,
+    n_folds: int,
+) -> dict[str, Any]:
+    classes, prepared, settings = setup.design.classes, setup.values, setup.study.settings
+    contrasts = [_contrast(setup, plan, selection, c, fdr) for c in range(len(classes.contrasts))]
+    stabilities = [c["stability"] for c in contrasts if c["stability"] is not None]
+    n_unconverged = sum(not fit.converged for fits in selection.tuned.models for fit in fits)
+    if plan.n_folds < n_folds:
+        notes.note(
+            f"{plan.n_folds} folds were used, not {n_folds}: the smallest class has too few "
+            f"samples{'' if setup.study.donors is None else ' or donors'} for more."
+        )
+    if n_unconverged:
+        notes.warn(f"In {n_unconverged:,} tuned models, some fit did not converge.")
+    loss = "SRD" if settings.loss == "ramp" else "HHSVM"
+    rule = "one-standard-error" if settings.rule == "1se" else "minimum"
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "finding": finding(setup, plan, contrasts, fdr),
+        "n_models": plan.n_models,
+        "error_of": f"{loss} tuned by the {rule} rule, the models whose genes are counted",
+        **performance(setup, selection.tuned.scores, mixed=False),
+        "mean_genes": float(np.mean([c["mean_genes"] for c in contrasts])),
+        "stability": float(np.mean(stabilities)) if stabilities else None,
+        "predictor": {
+            "error_of": f"cross-fitted {loss}, the saved model",
+            **performance(setup, selection.predictor.scores, mixed=True),
+            "n_repeats": plan.n_predictor_repeats,
+            "label_noise": samples.model.calibration.noise,
+        },
+        "n_samples": len(classes.rows),
+        "n_genes": len(prepared.listed),
+        "n_selected": sum(c["n_selected"] for c in contrasts),
+        "n_suspects": int(samples.table["suspect"].sum()),
+        "n_unconverged": n_unconverged,
+        "classes": dict(zip(classes.names, np.bincount(classes.codes).tolist(), strict=True)),
+        "outcomes": setup.design.classes.outcome_names,
+        "contrasts": contrasts,
+        "parameters": {
+            **asdict(setup.design.options),
+            **asdict(plan),
+            "fdr": float(fdr),
+            "l2s": list(settings.l2s),
+            "n_l1": settings.n_l1,
+            "inner_folds": settings.inner_folds,
+        },
+        "seed": settings.seed,
+        "transform": asdict(setup.values.transform)
+        | {"description": setup.values.transform.description},
+        "permuted": setup.design.dependence.permuted,
+        "split_by_donor": setup.study.donors is not None,
+        "subsampled": setup.study.is_subsampled,
+        "n_pooled": len(prepared.pool),
+        "n_imputed_values": prepared.n_missing_values,
+        "dropped": classes.dropped
+        | {
+            "mostly_missing_genes": prepared.n_mostly_missing,
+            "filtered_genes": prepared.n_filtered,
+        },
+        "notes": notes.sentences,
+        "warnings": notes.warnings,
+        "versions": {"python": platform.python_version()} | {n: version(n) for n in _PACKAGES},
+    }
+
+
+def _contrast(
+    setup: Setup, plan: Plan, selection: Selection, number: int, fdr: float
+) -> dict[str, Any]:
+    found = selection.genes[number]
+    group, reference = setup.design.classes.contrast_names(setup.study.contrasts[number])
+    stability = nogueira_stability(found.count / plan.n_models, plan.n_models)
+    tuned = [models[number] for models in selection.tuned.models]
+    return {
+        "group": group,
+        "reference": reference,
+        "auc": contrast_auc(setup, selection.tuned.scores, number),
+        "mean_genes": float(found.count.sum() / plan.n_models),
+        "genes_sd": float(np.std([len(fit.coef) for fit in tuned], ddof=1)),
+        "stability": None if np.isnan(stability) else stability,
+        "median_l1": float(np.median([fit.l1 for fit in tuned])),
+        "median_l2": float(np.median([fit.l2 for fit in tuned])),
+        "has_q_values": not np.isnan(found.q_value).all(),
+        "n_selected": int((found.q_value <= fdr).sum()),
+    }

@@ -1,0 +1,1 @@
+"""Tasks on threads or on Dask, with checkpoints and progress."""

@@ -1,0 +1,101 @@
+"""Columns of the sample table, as people type them."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+
+from srdgene.errors import InputError
+
+MISSING = -1
+
+
+def find_column(table: pd.DataFrame, name: str) -> Any:
+    """The column called `name`, or the only one that is but for case and spaces; else None."""
+    alike = [c for c in table.columns if c == name] or [
+        c for c in table.columns if folded(c) == folded(name)
+    ]
+    return alike[0] if len(alike) == 1 else None
+
+
+def require_column(table: pd.DataFrame, name: str, role: str) -> Any:
+    column = find_column(table, name)
+    if column is None:
+        names = ", ".join(f"'{c}'" for c in table.columns[:40]) or "none"
+        raise InputError(f"There is no sample column '{name}' for the {role}. Columns: {names}.")
+    return column
+
+
+def named_like(name: object, pattern: str) -> bool:
+    """Whether a column's name, as lower-case letters and digits alone, is the pattern."""
+    return bool(re.fullmatch(pattern, re.sub(r"[^a-z0-9]", "", str(name).casefold())))
+
+
+def folded(value: object) -> str:
+    return " ".join(as_text(value).casefold().split())
+
+
+def as_text(value: object) -> str:
+    """1.0 is "1": a column of whole numbers turns to floats as soon as one is missing."""
+    whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return f"{value:.0f}" if whole else str(value).strip()
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A column as codes into `names`, numbered by first appearance; `MISSING` for no value."""
+
+    codes: ndarray
+    names: list[str]
+    merged: dict[str, list[str]]  # name: the spellings that it stands for
+
+    @property
+    def sizes(self) -> ndarray:
+        return np.bincount(self.codes[self.codes != MISSING], minlength=len(self.names))
+
+    def find(self, value: object) -> int | None:
+        """The level that a user means by `value`."""
+        if as_text(value) in self.names:
+            return self.names.index(as_text(value))
+        return next((at for at, n in enumerate(self.names) if folded(n) == folded(value)), None)
+
+
+def levels_of(column: pd.Series) -> Levels:
+    """Values that differ only in case or spaces are one level, under the commonest spelling."""
+    codes, values = pd.factorize(column)
+    values = list(values)
+    counts = np.bincount(codes[codes >= 0], minlength=len(values))
+    keys = [folded(value) for value in values]
+    if len(set(keys)) == 1:  # then case is all that tells the classes apart, as in AA, Aa and aa
+        keys = [as_text(value) for value in values]
+    spellings: dict[str, list[int]] = {}
+    for at, key in enumerate(keys):
+        if key.casefold() not in ("", "nan", "<na>"):  # what missing values become as text
+            spellings.setdefault(key, []).append(at)
+    recode = np.full(len(values) + 1, MISSING)
+    names, merged = [], {}
+    for code, members in enumerate(spellings.values()):
+        recode[members] = code
+        names.append(as_text(values[max(members, key=lambda at: counts[at])]))
+        if len(members) > 1:
+            merged[names[-1]] = [str(values[at]) for at in members]
+    return Levels(recode[codes], names, merged)
+
+
+def is_numeric(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+
+
+def crossed(*codes: ndarray) -> ndarray:
+    """One code for each combination of several, numbered by first appearance."""
+    combined = np.zeros(len(codes[0]), np.int64)
+    for code in codes:
+        combined = pd.factorize(combined * (code.max() + 2) + code + 1)[0]
+    return combined
+
+
+def is_constant_within(codes: ndarray, sets: ndarray) -> bool:
+    return bool(crossed(sets, codes).max() == crossed(sets).max())

@@ -1,0 +1,92 @@
+"""Batch, age or sex as numbers to regress out, and as strata for the permutations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+
+from srdgene.errors import InputError
+from srdgene.messages import option
+from srdgene.study.columns import MISSING, folded, is_numeric, levels_of, named_like
+
+MAX_LEVELS = 500
+_BATCH_NAMES = r".*(batch|plate|lane|flowcell|chip|site|centre|center|pool|run)(id|no|number)?"
+_PER_STRATUM = 10  # samples; a numeric covariate is cut into at most five strata
+
+
+@dataclass(frozen=True)
+class Covariate:
+    name: str
+    levels: list[str] | None  # None for a number
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "Covariate":
+        """Numbers are a measurement, unless they are a few whole ones or named like a batch."""
+        if is_numeric(column) and not named_like(column.name, _BATCH_NAMES):
+            values = column.dropna().unique().astype(np.float64)
+            if (values % 1).any() or len(values) > min(12, len(column) / 4):
+                return cls(str(column.name), None)
+        levels = levels_of(column).names
+        if len(levels) > min(MAX_LEVELS, len(column) / 2):
+            raise InputError(
+                f"Covariate '{column.name}' has {len(levels):,} different values that are not all "
+                "numbers, too many to adjust for. If it is a measurement, mend the entries that "
+                f"are text; if it is the patient, use {option('donor')}."
+            )
+        return cls(str(column.name), levels)
+
+    @property
+    def width(self) -> int:
+        return 1 if self.levels is None else len(self.levels)
+
+    def encode(self, column: pd.Series) -> ndarray:
+        """Samples x `width`: the number, or an indicator for each level."""
+        if self.levels is None:
+            values = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+            self._require(column, np.isfinite(values), "a number")
+            return values[:, None]
+        return np.eye(self.width)[self.codes(column)]
+
+    def codes(self, column: pd.Series) -> ndarray:
+        """Each sample's level; for a number, its band of quantiles."""
+        if self.levels is None:
+            ranks = column.rank(method="min").to_numpy(np.int64) - 1
+            return ranks * int(np.clip(len(column) // _PER_STRATUM, 2, 5)) // len(column)
+        found = levels_of(column)
+        self._require(column, found.codes != MISSING, "a value")
+        known = {folded(level): at for at, level in enumerate(self.levels)}
+        if unseen := [name for name in found.names if folded(name) not in known]:
+            raise InputError(
+                f"The model has not seen {self.name} {', '.join(map(repr, unseen[:10]))}, so it "
+                f"cannot adjust for it. It knows: {', '.join(self.levels[:20])}."
+            )
+        return np.array([known[folded(name)] for name in found.names])[found.codes]
+
+    def _require(self, column: pd.Series, present: ndarray, what: str) -> None:
+        if not present.all():
+            sample = column.index[present.argmin()]
+            raise InputError(f"Sample '{sample}' needs {what} for the covariate '{self.name}'.")
+
+
+def has_value(column: pd.Series) -> ndarray:
+    return column.notna().to_numpy() if is_numeric(column) else levels_of(column).codes != MISSING
+
+
+def encode_all(covariates: Sequence[Covariate], columns: Sequence[pd.Series]) -> ndarray | None:
+    parts = [c.encode(column) for c, column in zip(covariates, columns, strict=True)]
+    return np.hstack(parts) if parts else None
+
+
+def fixes_label(covariates: Sequence[Covariate], encoded: ndarray, signs: ndarray) -> bool:
+    """Whether the covariates alone tell the two sides apart, leaving the genes nothing to say."""
+    encoded, signs = encoded[signs != 0], signs[signs != 0]
+    starts = np.cumsum([0, *(c.width for c in covariates)])
+    for covariate, start in zip(covariates, starts, strict=False):
+        up, down = encoded[signs > 0, start], encoded[signs < 0, start]
+        if covariate.levels is None and (up.min() > down.max() or up.max() < down.min()):
+            return True
+    centred, target = encoded - encoded.mean(axis=0), signs - signs.mean()
+    left = target - centred @ np.linalg.lstsq(centred, target)[0]
+    return bool(left @ left < 1e-6 * (target @ target))

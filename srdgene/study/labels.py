@@ -1,0 +1,187 @@
+"""Which column holds the classes, which samples have a usable one, and what to contrast."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+
+from srdgene.errors import InputError
+from srdgene.messages import Notes, option
+from srdgene.study.columns import (
+    MISSING,
+    Levels,
+    find_column,
+    folded,
+    is_numeric,
+    levels_of,
+    named_like,
+)
+from srdgene.study.donors import DONOR_NAMES, SAMPLE_NAMES
+from srdgene.study.study import REST, Contrast
+
+MIN_CLASS_SIZE = 5
+MAX_CLASSES = 1000
+_CONTROL_NAMES = r"(healthy|normal|control|ctrl|untreated|wildtype|wt|mock|vehicle|false|no)s?"
+
+
+def _is_class_column(column: pd.Series) -> bool:
+    """False for a measurement or an id. Classes that are too small are refused later, by name."""
+    n_distinct = column.nunique()
+    if not 2 <= n_distinct <= 3 * MAX_CLASSES:  # before spellings are merged
+        return False
+    if is_numeric(column) and n_distinct > 10:
+        values = np.sort(column.dropna().unique().astype(np.float64))
+        numbered = values[0] in (0, 1) and (np.diff(values) == 1).all()  # such as clusters
+        if not numbered and (n_distinct > 20 or (values % 1).any()):
+            return False
+    sizes = levels_of(column).sizes
+    mostly_repeats = sizes[sizes >= MIN_CLASS_SIZE].sum() * 2 >= sizes.sum()
+    return 2 <= len(sizes) <= MAX_CLASSES and (
+        mostly_repeats or len(sizes) <= min(4, sizes.sum() / 2)
+    )
+
+
+def _usable_columns(obs: pd.DataFrame) -> list[Any]:
+    return [name for name, column in obs.items() if _is_class_column(column)]
+
+
+def _list_columns(obs: pd.DataFrame) -> str:
+    lines = []
+    for name in _usable_columns(obs):
+        levels = levels_of(obs[name])
+        shown = [f"{n} ({size})" for n, size in zip(levels.names, levels.sizes, strict=True)]
+        more = f" and {len(shown) - 8} more" if len(shown) > 8 else ""
+        lines.append(f"  {name}: {', '.join(shown[:8])}{more}")
+    if not lines:
+        return (
+            f"No sample column holds classes; give a sample sheet that does ({option('samples')})."
+        )
+    return f"Name one of these columns with {option('groupby')}:\n" + "\n".join(lines)
+
+
+def class_column(obs: pd.DataFrame, groupby: str | None, notes: Notes) -> Any:
+    if groupby is not None:
+        column = find_column(obs, groupby)
+        if column is None:
+            raise InputError(f"There is no sample column '{groupby}'. {_list_columns(obs)}")
+        if not _is_class_column(obs[column]):
+            raise InputError(
+                f"Column '{column}' does not hold classes: it has {obs[column].nunique():,} "
+                f"distinct values in {len(obs):,} samples. {_list_columns(obs)}"
+            )
+        return column
+    if (label := find_column(obs, "label")) is not None:
+        candidates = [class_column(obs, label, notes)]
+    else:
+        ids = f"{DONOR_NAMES}|{SAMPLE_NAMES}"
+        candidates = [name for name in _usable_columns(obs) if not named_like(name, ids)]
+    if len(candidates) != 1:
+        raise InputError(f"It is not plain which column holds the classes. {_list_columns(obs)}")
+    notes.note(f"The classes were taken from column '{candidates[0]}'.")
+    return candidates[0]
+
+
+@dataclass(frozen=True)
+class Classes:
+    rows: ndarray  # the samples that are used
+    codes: ndarray  # of those, by first appearance
+    names: list[str]
+    contrasts: tuple[Contrast, ...]
+    dropped: dict[str, Any]
+
+    def contrast_names(self, contrast: Contrast) -> tuple[str, str]:
+        negative = "rest" if contrast.negative == REST else self.names[contrast.negative]
+        return self.names[contrast.positive], negative
+
+    @property
+    def outcome_names(self) -> list[str]:
+        """What a prediction can say: each contrast's class, then perhaps the reference or rest."""
+        pairs = [self.contrast_names(contrast) for contrast in self.contrasts]
+        has_baseline = len(self.names) > len(pairs)
+        return [group for group, _ in pairs] + [pairs[0][1]] * has_baseline
+
+
+def choose_classes(
+    levels: Levels,
+    groups: Any,
+    reference: Any,
+    *,
+    usable: ndarray,
+    few_donors: ndarray,
+    notes: Notes,
+) -> Classes:
+    """Leave out unlabelled samples and small classes, and lay out the contrasts.
+
+    `usable` marks samples, and `few_donors` classes that cannot be split by donor.
+    """
+    for name, spellings in levels.merged.items():
+        notes.note(f"The labels {', '.join(map(repr, spellings))} were read as one: '{name}'.")
+    dropped: dict[str, Any] = {"unlabelled_samples": int((levels.codes == MISSING).sum())}
+    if dropped["unlabelled_samples"]:
+        notes.warn(f"Samples without a label were left out: {dropped['unlabelled_samples']:,}.")
+    codes = np.where(usable, levels.codes, MISSING)
+    sizes = np.bincount(codes[codes != MISSING], minlength=len(levels.names))
+
+    against_rest = (isinstance(reference, str) and reference == "rest") or reference is None
+    negative = REST if against_rest else _named_class(levels, reference)
+    everything = isinstance(groups, str) and groups == "all"
+    if everything:
+        positives = sorted(range(len(sizes)), key=lambda code: _natural(levels.names[code]))
+    else:
+        named = groups if np.ndim(groups) else [groups]
+        positives = list(dict.fromkeys(_named_class(levels, name) for name in named))
+    positives = [code for code in positives if code != negative]
+    if not positives:
+        raise InputError("The groups must name a class other than the reference.")
+
+    wanted = np.arange(len(sizes)) if against_rest else np.array([*positives, negative])
+    fit = (sizes >= MIN_CLASS_SIZE) & ~few_donors
+    kept, skipped = wanted[fit[wanted]], wanted[~fit[wanted]]
+    positives = [code for code in positives if fit[code]]
+    described = ", ".join(
+        f"'{levels.names[c]}' ({'too few donors' if few_donors[c] else f'n = {sizes[c]}'})"
+        for c in skipped
+    )
+    if len(kept) < 2 or not positives or negative in skipped:
+        raise InputError(
+            f"Too few samples in {described}: resampling needs {MIN_CLASS_SIZE} in each class. For "
+            "a study this small, use limma or DESeq2, which share variance between genes."
+        )
+    dropped["skipped_classes"] = [levels.names[code] for code in skipped]
+    if len(skipped):
+        notes.warn(f"Classes too small to resample were left out: {described}.")
+    dropped["samples_of_other_classes"] = int(sizes.sum() - sizes[wanted].sum())
+    if dropped["samples_of_other_classes"]:
+        notes.warn(f"Samples of other classes were left out: {sizes.sum() - sizes[wanted].sum()}.")
+
+    if len(kept) == 2 and against_rest:
+        if everything:
+            positives = _case_first(positives, levels.names)
+        positives, negative = positives[:1], int(kept[kept != positives[0]][0])
+    rows = np.flatnonzero(np.isin(codes, kept))
+    new_codes, old_codes = pd.factorize(codes[rows])
+    renumbered = {int(old): new for new, old in enumerate(old_codes)} | {REST: REST}
+    contrasts = tuple(Contrast(renumbered[code], renumbered[negative]) for code in positives)
+    return Classes(rows, new_codes, [levels.names[old] for old in old_codes], contrasts, dropped)
+
+
+def _named_class(levels: Levels, name: object) -> int:
+    code = levels.find(name)
+    if code is None:
+        raise InputError(f"There is no class '{name}'. Classes: {', '.join(levels.names[:50])}.")
+    return code
+
+
+def _case_first(pair: Sequence[int], names: list[str]) -> list[int]:
+    """Directions are given for the class that is not named like a control, or else the later."""
+    return sorted(pair, key=lambda code: not named_like(names[code], _CONTROL_NAMES))[::-1]
+
+
+def _natural(name: str) -> list[Any]:
+    """Sorts cluster 2 before cluster 10."""
+    parts = re.split(r"(\d+)", folded(name))
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)]

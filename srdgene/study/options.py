@@ -1,0 +1,59 @@
+"""What the user asked for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from srdgene.errors import InputError
+from srdgene.study.donors import LABEL_CARRIERS
+from srdgene.study.study import Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The arguments of `tl.select` that decide what is fitted. They are stored with the result."""
+
+    groupby: Any = None
+    groups: Any = "all"
+    reference: Any = "rest"
+    donor: Any = "auto"
+    label_of: str = "auto"
+    covariates: Any = ()
+    layer: str | None = None
+    use_raw: bool = False
+    transform: str = "auto"
+    preset: str | None = None
+    loss: str = "ramp"
+    rule: str = "1se"
+    class_weight: str | None = "balanced"
+    max_per_side: int = Settings.max_per_side
+    seed: int = 0
+
+    def checked(self) -> "Options":
+        """These options with the preset applied."""
+        if self.class_weight not in ("balanced", None):
+            raise InputError(f"class_weight must be 'balanced' or None, not {self.class_weight!r}.")
+        if self.label_of not in LABEL_CARRIERS:
+            raise InputError(f"label_of must be 'auto', 'cell' or 'sample', not {self.label_of!r}.")
+        if self.preset is None:
+            return self
+        if self.preset != "paper":
+            raise InputError(f"The only preset is 'paper', not {self.preset!r}.")
+        if self.transform != "auto":
+            raise InputError("The preset 'paper' has its own transform; give only one of the two.")
+        return replace(self, class_weight=None, donor=None if self.donor == "auto" else self.donor)
+
+    @classmethod
+    def stored_in(cls, parameters: Mapping[str, Any]) -> "Options":
+        """From a summary, which may be older than some of the options."""
+        return cls(**{f.name: parameters[f.name] for f in fields(cls) if f.name in parameters})
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(
+            loss=self.loss,
+            rule=self.rule,
+            balanced=self.class_weight == "balanced",
+            seed=self.seed,
+            max_per_side=self.max_per_side,
+        )

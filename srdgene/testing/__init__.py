@@ -1,0 +1,1 @@
+"""Gene tests: evidence, effect sizes and false discovery rates."""

@@ -1,0 +1,1 @@
+"""From a matrix to normalised blocks. Nothing here looks at a label."""

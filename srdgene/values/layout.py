@@ -1,0 +1,59 @@
+"""How the engine holds a matrix, and sums that work on either layout.
+
+The layout follows the values, not the input, so that dense, sparse and on-disk copies of a matrix
+give one answer.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy import ndarray
+from scipy import sparse
+
+from srdgene.solver.design import Matrix
+
+SPARSE_BELOW = 0.25  # share of non-zero values; near it, a fit takes as long either way
+
+
+def density(X: Matrix) -> float:
+    return np.count_nonzero(stored_values(X)) / (X.shape[0] * X.shape[1])
+
+
+def suits_sparse(X: Matrix) -> bool:
+    return density(X) < SPARSE_BELOW
+
+
+def stacked(
+    blocks: Iterable[tuple[slice, Matrix]], shape: tuple[int, int], *, as_sparse: bool
+) -> Matrix:
+    """Blocks of rows as a new float32 matrix: CSR without stored zeros, or column-major."""
+    if as_sparse:
+        X = sparse.vstack([sparse.csr_array(b).astype(np.float32) for _, b in blocks], "csr")
+        X.sum_duplicates()
+        X.eliminate_zeros()
+        return X
+    X = np.empty(shape, np.float32, order="F")
+    for place, block in blocks:
+        X[place] = densified(block)
+    return X
+
+
+def stored_values(X: Matrix) -> ndarray:
+    return X.data if sparse.issparse(X) else X
+
+
+def densified(block: Matrix) -> ndarray:
+    return block.toarray() if sparse.issparse(block) else block
+
+
+def weighted_means(shares: Matrix, X: Matrix) -> ndarray:
+    """shares @ X for rows of shares that sum to 1, passing over missing values."""
+    stored = stored_values(X)
+    missing = np.isnan(stored)
+    if not missing.any():
+        return densified(shares @ X)
+    known, gaps = np.where(missing, 0, stored), missing.astype(np.float32)
+    if sparse.issparse(X):
+        known, gaps = (sparse.csr_array((v, X.indices, X.indptr), X.shape) for v in (known, gaps))
+    seen = 1 - weighted_means(shares, gaps)
+    return weighted_means(shares, known) / np.where(seen > 1e-9, seen, np.nan)
