@@ -106,7 +106,7 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
             tied = dependence(
                 no_columns, "y", study.codes, "", study.donors, self.label_of, Notes(shown=False)
             )
-            study = replace(study, exchange=Exchange(tied.units, tied.blocks))
+            study = replace(study, exchange=Exchange(tied.units, tied.blocks, tied.blocks))
         plan = self._plan(study)
         runner = Runner(effective_n_jobs(self.n_jobs))
         found = engine.select(study, plan, runner, with_predictor=False).genes

@@ -40,7 +40,7 @@ def design_of(obs: pd.DataFrame, options: Options, notes: Notes) -> StudyDesign:
     encoded = encode_all(covariates, columns)
     if encoded is not None:
         _check_not_fixed(covariates, encoded, classes)
-        tied = replace(tied, blocks=_within_strata(tied, covariates, columns))
+        tied = replace(tied, strata=_within_strata(tied, covariates, columns))
         kinds = (
             f"'{c.name}' ({f'{c.width} levels' if c.levels else 'a number'})" for c in covariates
         )

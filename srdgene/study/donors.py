@@ -84,6 +84,7 @@ class Dependence:
     blocks: ndarray | None = None
     permuted: str = "samples"
     testable: bool = True
+    strata: ndarray | None = None  # the blocks, cut by the covariates
 
 
 def dependence(

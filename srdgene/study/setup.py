@@ -66,7 +66,11 @@ def set_up(adata: AnnData, options: Options, mask_var: Any, notes: Notes) -> Set
         settings,
         pooled(tied.donors),
         pooled(design.encoded_covariates),
-        Exchange(pooled(tied.units), pooled(tied.blocks)),
+        Exchange(
+            pooled(tied.units),
+            pooled(tied.blocks if tied.strata is None else tied.strata),
+            pooled(tied.blocks),
+        ),
         represented,
     )
     if study.is_subsampled:

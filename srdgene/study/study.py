@@ -63,6 +63,7 @@ class Exchange:
 
     units: ndarray | None = None  # None: each sample is a unit
     blocks: ndarray | None = None  # None: one block
+    pairs: ndarray | None = None  # the blocks before covariates cut them; each has its own level
 
 
 @dataclass(frozen=True)
