@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from anndata import read_h5ad
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,6 +19,24 @@ def test_colon_has_the_studys_samples():
 def test_colon_equals_the_public_table(shared):
     expected = pd.read_csv(shared / "colon" / "expression.csv", index_col=0)
     np.testing.assert_allclose(sg.datasets.colon().X, expected, rtol=1e-6)
+
+
+def test_leukemia_names_the_genes_of_golubs_predictor():
+    leukemia = sg.datasets.leukemia()
+    assert leukemia.shape == (38, 3051)
+    assert leukemia.obs["label"].value_counts().to_dict() == {"ALL": 27, "AML": 11}
+    assert (leukemia.var["gene_name"] != "").all()
+    known = leukemia.var.loc[["M27891_at", "X95735_at", "M23197_at"]]
+    assert list(known["symbol"]) == ["CST3", "ZYX", "CD33"]
+    assert list(known["accession"]) == ["M27891", "X95735", "M23197"]
+
+
+def test_leukemia_is_the_log2_of_the_public_intensities(shared):
+    leukemia, public = sg.datasets.leukemia(), read_h5ad(shared / "bulk" / "golub.h5ad")
+    public = public[[str(number) for number in range(1, 39)], leukemia.var_names]
+    shifts = leukemia.X - np.log2(np.array(public.X).clip(100, 16000))
+    np.testing.assert_allclose(np.ptp(shifts, axis=1), 0, atol=1e-4)
+    assert list(leukemia.obs["label"]) == list(public.obs["label"])
 
 
 @pytest.mark.parametrize(
