@@ -17,6 +17,7 @@ from srdgene.fitting.resampling import fitting_tasks, gather
 from srdgene.fitting.tuning import tuned_models
 from srdgene.prediction.calibration import calibrate, class_scores, margins
 from srdgene.prediction.predictor import fit_predictor
+from srdgene.prediction.suspects import doubt_labels
 from srdgene.running.runner import Runner
 from srdgene.study.donors import MIN_DONORS
 from srdgene.study.study import Settings, Study
@@ -135,7 +136,8 @@ class SRDClassifierCV(LinearClassifier):
         self.calibration_ = calibrate(by_class, study.outcomes, balanced=samples.balanced)
         self.margins_, self.suspect_scores_ = np.full((2, len(samples.kept)), np.nan)
         self.margins_[samples.kept] = margins(by_class, study.outcomes)
-        self.suspect_scores_[samples.kept] = self.calibration_.wrong_label(by_class, study.outcomes)
+        doubts = doubt_labels(by_class, study.outcomes, self.calibration_)
+        self.suspect_scores_[samples.kept] = doubts.wrong
         coef, intercepts = _as_arrays(predictor.models, study)
         return predictor.mixer.matrix.T @ coef, predictor.mixer(intercepts)
 

@@ -33,6 +33,12 @@ def lead(by_class: ndarray, outcome: int) -> ndarray:
     return margins(by_class, np.full(len(by_class), outcome))
 
 
+def leads(by_class: ndarray) -> ndarray:
+    """`lead` for every class at once."""
+    second, first = np.partition(by_class, -2, axis=1)[:, -2:].T[:, :, None]
+    return by_class - np.where(by_class == first, second, first)
+
+
 def _prevalences(outcomes: ndarray, n_classes: int, noise: float, *, balanced: bool) -> ndarray:
     """The true classes' shares, where the scores do not carry them already.
 

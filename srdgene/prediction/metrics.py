@@ -4,15 +4,19 @@ import numpy as np
 from numpy import ndarray
 
 
-def class_errors(by_class: ndarray, outcomes: ndarray, codes: ndarray) -> ndarray:
-    """The error within each class; tied scores share the credit."""
+def wrongness(by_class: ndarray, outcomes: ndarray) -> ndarray:
+    """1 for each sample whose own class does not score highest; tied scores share the credit."""
     top = by_class == by_class.max(axis=1, keepdims=True)
-    right = top[np.arange(len(top)), outcomes] / top.sum(axis=1)
-    return 1 - np.bincount(codes, right) / np.bincount(codes)
+    return 1 - top[np.arange(len(top)), outcomes] / top.sum(axis=1)
+
+
+def beaten(scores: ndarray, others: ndarray) -> ndarray:
+    """The share of `others` below each score, with half of those that tie."""
+    others = np.sort(others)
+    below = np.searchsorted(others, scores) + np.searchsorted(others, scores, "right")
+    return below / (2 * len(others))
 
 
 def auc(scores: ndarray, signs: ndarray) -> float:
     """The chance that a sample of sign +1 outscores one of sign -1."""
-    negatives, positives = np.sort(scores[signs < 0]), scores[signs > 0]
-    beaten = np.searchsorted(negatives, positives) + np.searchsorted(negatives, positives, "right")
-    return float(beaten.mean() / (2 * len(negatives)))
+    return float(beaten(scores[signs > 0], scores[signs < 0]).mean())

@@ -46,12 +46,16 @@ def announce(result: Mapping[str, Any]) -> None:
     summary, samples = json.loads(result["summary"]), result["samples"]
     is_limited = not all(contrast["has_q_values"] for contrast in summary["contrasts"])
     (logger.warning if is_limited else logger.info)(summary["finding"], extra={"style": "bold"})
+    low, high = summary["predictor"]["intervals"]["balanced_error"]
     logger.info(
         f"Out-of-fold error: {summary['error']:.1%} for the {summary['n_models']:,} tuned models "
         f"(balanced {summary['balanced_error']:.1%}), {summary['predictor']['error']:.1%} for the "
-        f"saved predictor (balanced {summary['predictor']['balanced_error']:.1%}).",
+        f"saved predictor (balanced {summary['predictor']['balanced_error']:.1%}, 95% interval "
+        f"{low:.1%} to {high:.1%}).",
         extra={"style": ""},
     )
     suspects = samples[samples["suspect"]].sort_values("suspect_score", ascending=False)["sample"]
     if len(suspects):
         logger.info(f"Check the labels of {listed(suspects)}.", extra={"style": ""})
+    if swaps := [" and ".join(pair) for pair in summary["swaps"]]:
+        logger.info(f"Probably swapped within a donor: {listed(swaps)}.", extra={"style": ""})

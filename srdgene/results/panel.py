@@ -23,7 +23,7 @@ def panel_record(
     """`names` and `allowed` are of the fitted genes."""
     study = setup.study
     curve = pd.DataFrame([performance(setup, by_repeat, mixed=True) for by_repeat in search.scores])
-    curve = curve.drop(columns="class_errors").astype(float)
+    curve = curve.drop(columns=["class_errors", "intervals"]).astype(float)
     curve.insert(0, "n_genes", np.arange(1, len(curve) + 1))
     pooled = class_scores(search.scores[-1].mean(axis=0), has_baseline=study.has_baseline)
     calibration = calibrate(pooled, study.outcomes, balanced=study.settings.balanced)

@@ -9,6 +9,7 @@ from numpy import ndarray
 from srdgene.fitting.resampling import Resampled
 from srdgene.prediction.calibration import Calibration, calibrate, class_scores, margins
 from srdgene.prediction.model import Model
+from srdgene.prediction.suspects import doubt_labels, likely_swaps
 from srdgene.selection.engine import Selection
 from srdgene.study.setup import Setup
 from srdgene.study.study import outcomes_of
@@ -18,6 +19,14 @@ class Assessment(NamedTuple):
     table: pd.DataFrame
     scores: ndarray  # samples x outcomes
     model: Model
+
+    @property
+    def swaps(self) -> list[list[str]]:
+        """Each pair of samples that were probably swapped, once."""
+        if "swapped_with" not in self.table:
+            return []
+        pairs = self.table.loc[self.table["swapped_with"] != "", ["sample", "swapped_with"]]
+        return [[one, other] for one, other in pairs.to_numpy() if one < other]
 
 
 def assess_samples(setup: Setup, selection: Selection) -> Assessment:
@@ -29,19 +38,25 @@ def assess_samples(setup: Setup, selection: Selection) -> Assessment:
     _score_outside_pool(setup, predictor, calibration, scores)
 
     outcomes = outcomes_of(classes.codes, study.contrasts)
+    doubts = doubt_labels(scores, outcomes, calibration)
+    names = setup.values.source.samples[classes.rows].astype(str)
     table = pd.DataFrame(
         {
-            "sample": setup.values.source.samples[classes.rows].astype(str),
+            "sample": names,
             "label": pd.Categorical.from_codes(classes.codes, classes.names),
             "predicted": pd.Categorical(np.array(setup.design.classes.outcome_names))[
                 scores.argmax(axis=1)
             ],
             "margin": margins(scores, outcomes),
-            "suspect_score": calibration.wrong_label(scores, outcomes),
-            "suspect": calibration.suspects(scores, outcomes),
+            "suspect_score": doubts.wrong,
+            "suspect": doubts.suspect,
             "position": classes.rows,
         }
     )
+    if (donors := setup.design.dependence.donors) is not None:
+        partners = likely_swaps(outcomes, scores.argmax(axis=1), doubts.suspect, donors)
+        swapped = pd.Categorical(np.array([*names, ""], object)[partners])
+        table.insert(table.shape[1] - 1, "swapped_with", swapped)
     model = Model.of(setup, predictor.on_all_samples, calibration)
     return Assessment(table, scores.astype(np.float32), model)
 

@@ -61,6 +61,7 @@ def summarise(
         "n_genes": len(prepared.listed),
         "n_selected": sum(c["n_selected"] for c in contrasts),
         "n_suspects": int(samples.table["suspect"].sum()),
+        "swaps": samples.swaps,
         "n_unconverged": n_unconverged,
         "classes": dict(zip(classes.names, np.bincount(classes.codes).tolist(), strict=True)),
         "outcomes": setup.design.classes.outcome_names,
