@@ -1,6 +1,5 @@
 """`srdgene select`."""
 
-import csv
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,6 +8,7 @@ from typer import Option
 
 from srdgene.cli import _options as shared
 from srdgene.cli._console import command, logger, show
+from srdgene.cli._lists import conditions, gene_list, list_files, name_list
 from srdgene.cli._outputs import check_folder, check_h5ad, check_writable, new_folder
 from srdgene.errors import InputError
 
@@ -40,6 +40,12 @@ def select(
     covariate: Annotated[
         list[str] | None, _in("Study", "A column to adjust for; repeatable.", metavar="COL")
     ] = None,
+    genes: Annotated[
+        str | None, _in("Study", "Choose among these genes; normalise on all.", metavar="FILE|A,B")
+    ] = None,
+    where: Annotated[
+        list[str] | None, _in("Study", "Use only these samples; repeatable.", metavar="COL=A,B")
+    ] = None,
     samples: shared.Samples = None,
     annotation: shared.Annotation = None,
     layer: shared.Layer = None,
@@ -50,9 +56,15 @@ def select(
     genome: shared.Genome = None,
     platform: shared.Platform = None,
     transform: Annotated[
-        Literal["auto", "none", "log", "counts"],
-        _in("Method", "Normalise and log as intensities (log) or as counts."),
+        Literal["auto", "none", "log", "counts", "log-only"],
+        _in("Method", "Normalise and log as intensities (log) or as counts, or only log."),
     ] = "auto",
+    housekeeping: Annotated[
+        str | None, _in("Method", "Normalise by these genes alone.", metavar="FILE|A,B")
+    ] = None,
+    size_factors: Annotated[
+        str | None, _in("Method", "Divide each sample by this column.", metavar="COL")
+    ] = None,
     preset: Annotated[Literal["paper"] | None, _in("Method", "The paper's settings.")] = None,
     loss: Annotated[Literal["ramp", "huber"], _in("Method", "SRD, or its convex part.")] = "ramp",
     rule: Annotated[Literal["1se", "min"], _in("Method", "How the penalty is chosen.")] = "1se",
@@ -99,7 +111,7 @@ def select(
         from srdgene.selection.request import check_request
         from srdgene.values.choice import matrix_of
 
-        inputs = [*data, samples, annotation]
+        inputs = [*data, samples, annotation, *list_files(genes, housekeeping, include, exclude)]
         check_writable(out or Path())
         if out is not None:
             check_folder(out, FILES, inputs, force=force)
@@ -113,34 +125,32 @@ def select(
         )  # fmt: skip
         if panel is not None:  # before the long part
             names = gene_names(matrix_of(adata, layer, use_raw=use_raw).var)
-            check_request(names, panel, _names(include), _names(exclude))
+            check_request(names, panel, gene_list(include), gene_list(exclude))
         workers: dict[str, Any] = {
             "n_jobs": jobs,
             "client": cleanup.enter_context(_connect(scheduler)) if scheduler else None,
             "progress": False if quiet else None,
         }
         tl.select(
-            adata, groupby, groups=_names(groups) or "all", reference=reference, donor=donor,
+            adata, groupby, groups=name_list(groups) or "all", reference=reference, donor=donor,
             label_of=label_of, covariates=covariate or (), layer=layer, use_raw=use_raw,
             transform=transform, preset=preset, loss=loss, rule=rule, n_repeats=repeats,
             n_folds=folds, n_permutations=permutations, max_per_side=max_per_side, fdr=fdr,
-            rng=seed, **workers,
+            mask_var=gene_list(genes) or None, housekeeping=gene_list(housekeeping),
+            size_factors=size_factors, where=conditions(where), rng=seed, **workers,
         )  # fmt: skip
         if panel is not None:
-            tl.panel(adata, panel, include=_names(include), exclude=_names(exclude), **workers)
+            tl.panel(
+                adata, panel, include=gene_list(include), exclude=gene_list(exclude), **workers
+            )
         folder = out or new_folder(data[0])
         write_folder(adata, folder, excel=excel)
         if annotated is not None:
             annotated.parent.mkdir(parents=True, exist_ok=True)
             io.write_h5ad(adata, annotated)
-        genes = get.genes(adata)
-        show(genes, _top_genes(genes))
+        table = get.genes(adata)
+        show(table, _top_genes(table))
         logger.info("Results are in %s.", folder)
-
-
-def _names(listed: str | None) -> list[str]:
-    """A,B; a name that holds a comma goes in double quotes."""
-    return [name for name in next(csv.reader([listed or ""], skipinitialspace=True)) if name]
 
 
 def _connect(address: str) -> Any:

@@ -50,7 +50,12 @@ def marker_expression(
     """Reads evenly spaced samples of each class, and follows genes and samples that have moved."""
     summary, model = get.summary(adata, key=key), Model.from_json(get.model(adata, key=key))
     parameters = summary["parameters"]
-    source = matrix_of(adata, parameters["layer"], use_raw=parameters["use_raw"])
+    source = matrix_of(
+        adata,
+        parameters["layer"],
+        use_raw=parameters["use_raw"],
+        size_column=model.transform.size_column,
+    )
     var = source.var
 
     columns = model.locate([var.index.astype(str).tolist()])

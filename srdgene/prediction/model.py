@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -71,8 +71,8 @@ class Model:
                 [_linear_model(**score) for score in stored["scores"]],
                 Mixer(**{name: np.array(v, float) for name, v in dict(stored["mixer"]).items()}),
                 [str(gene) for gene in stored["gene_ids"]],
-                Transform(**stored["transform"]),
-                Scale(**stored["scale"] | {"profile": np.array(stored["scale"]["profile"], float)}),
+                Transform.from_json(stored["transform"], dict(stored["scale"]).get("profile")),
+                Scale(bool(stored["scale"]["unlogged"]), float(stored["scale"]["top"])),
                 [Covariate(**covariate) for covariate in stored["covariates"]],
                 Calibration(**stored["calibration"]),
                 stored["layer"],
@@ -96,7 +96,7 @@ class Model:
         consistent &= (self.mixer.matrix.shape, self.mixer.offsets.shape) == ((n, n), (n,))
         if not (consistent and n and len(self.classes) - n in (0, 1)):
             raise ValueError("its parts do not fit together")
-        if self.transform.normalises and len(self.scale.profile) != n_genes:
+        if self.transform.reference and len(self.transform.reference.profile) != n_genes:
             raise ValueError("its profile does not cover its genes")
 
     def locate(self, candidates: Sequence[Sequence[str]]) -> ndarray:
@@ -162,14 +162,12 @@ class Model:
 
     def _aligned(self, columns: ndarray) -> tuple[Callable[[Matrix], Matrix], list[LinearModel]]:
         """What turns a block of new data into the shared genes' values, and the scores on those."""
-        present, coverage = columns >= 0, 1.0
-        if self.transform.normalises:
-            sizes, profile = self.transform.sizes, self.scale.profile[None]
-            coverage = (sizes(profile[:, present]) / sizes(profile))[0]
+        present = columns >= 0
+        transform = self.transform.restricted(present)
 
         def values(block: Matrix) -> Matrix:
             as_trained = np.array_equal(columns, np.arange(block.shape[1]))
-            return self.transform(block if as_trained else block[:, columns[present]], coverage)
+            return transform(block if as_trained else block[:, columns[present]])
 
         place = np.cumsum(present) - 1
         return values, [_on_present_genes(score, present, place) for score in self.scores]
@@ -202,5 +200,5 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [item if isinstance(item, str) else _plain(item) for item in value]
     if hasattr(value, "__dataclass_fields__"):
-        return {name: _plain(part) for name, part in asdict(value).items()}
+        return {part.name: _plain(getattr(value, part.name)) for part in fields(value)}
     return value.tolist() if isinstance(value, ndarray | np.generic) else value

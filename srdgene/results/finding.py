@@ -13,9 +13,9 @@ def finding(setup: Setup, plan: Plan, contrasts: list[dict[str, Any]], fdr: floa
     tested = [c for c in contrasts if c["has_q_values"]]
     too_few = "there are too few independent donors or samples to permute the labels among"
     if not tested:
-        asked_for_none = setup.design.dependence.testable and not plan.n_permutations
+        reason = too_few if plan.n_permutations else "no permutations were run"
         return (
-            f"No q-values are given: {'no permutations were run' if asked_for_none else too_few}. "
+            f"No q-values are given: {setup.study.no_error_rate or reason}. "
             "The ranking describes these samples, and is no evidence about others."
         )
     n_selected, rate = (

@@ -23,7 +23,7 @@ from srdgene.study.options import Options
 from srdgene.study.setup import Setup, set_up
 from srdgene.study.study import Study
 from srdgene.values.choice import matrix_of
-from srdgene.values.transform import sample_totals
+from srdgene.values.reference import weighted_totals
 
 
 def record(
@@ -56,7 +56,7 @@ def record(
 
 def fingerprint(study: Study) -> ndarray:
     """For each sample, a few numbers that change with its values, class, donor or covariates."""
-    parts = [sample_totals(abs(study.X)), study.codes, study.donors]
+    parts = [weighted_totals(abs(study.X)), study.codes, study.donors]
     if study.covariates is not None:
         parts.append(study.covariates @ np.arange(1, study.covariates.shape[1] + 1))
     return np.column_stack([part for part in parts if part is not None]).astype(np.float32)

@@ -75,8 +75,7 @@ def summarise(
             "inner_folds": settings.inner_folds,
         },
         "seed": settings.seed,
-        "transform": asdict(setup.values.transform)
-        | {"description": setup.values.transform.description},
+        "transform": setup.values.transform.summary(),
         "permuted": setup.design.dependence.permuted,
         "split_by_donor": setup.study.donors is not None,
         "subsampled": setup.study.is_subsampled,

@@ -1,6 +1,7 @@
 """Columns of the sample table, as people type them."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from numpy import ndarray
 
 from srdgene.errors import InputError
+from srdgene.messages import Notes, listed
 
 MISSING = -1
 
@@ -62,6 +64,12 @@ class Levels:
             return self.names.index(as_text(value))
         return next((at for at, n in enumerate(self.names) if folded(n) == folded(value)), None)
 
+    def require(self, value: object, what: object) -> int:
+        code = self.find(value)
+        if code is None:
+            raise InputError(f"There is no {what} '{value}'. There are: {listed(self.names, 50)}.")
+        return code
+
 
 def levels_of(column: pd.Series) -> Levels:
     """Values that differ only in case or spaces are one level, under the commonest spelling."""
@@ -83,6 +91,28 @@ def levels_of(column: pd.Series) -> Levels:
         if len(members) > 1:
             merged[names[-1]] = [str(values[at]) for at in members]
     return Levels(recode[codes], names, merged)
+
+
+def rows_where(
+    obs: pd.DataFrame, where: Mapping[str, Any] | None, notes: Notes
+) -> tuple[dict[str, list[str]] | None, ndarray]:
+    """The conditions as the table spells them, and a mask of the samples that meet them all."""
+    wanted, spelled = np.ones(len(obs), bool), {}
+    if where is not None and not isinstance(where, Mapping):
+        raise InputError("where must map columns to values, such as {'site': ['A', 'B']}.")
+    for name, values in (where or {}).items():
+        column = require_column(obs, name, "choice of samples")
+        levels = levels_of(obs[column])
+        codes = [levels.require(v, column) for v in (values if np.ndim(values) else [values])]
+        spelled[str(column)] = [levels.names[code] for code in codes]
+        wanted &= np.isin(levels.codes, codes)
+    if not spelled:
+        return None, wanted
+    conditions = " and ".join(f"whose '{name}' is {listed(v)}" for name, v in spelled.items())
+    if not wanted.any():
+        raise InputError(f"There is no sample {conditions}.")
+    notes.note(f"Only the {wanted.sum():,} samples {conditions} were used.")
+    return spelled, wanted
 
 
 def is_numeric(column: pd.Series) -> bool:

@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from srdgene.errors import InputError
 from srdgene.messages import Notes
-from srdgene.study.columns import crossed, is_constant_within, levels_of, require_column
+from srdgene.study.columns import crossed, is_constant_within, levels_of, require_column, rows_where
 from srdgene.study.covariates import Covariate, encode_all, fixes_label, has_value
 from srdgene.study.donors import (
     Dependence,
@@ -33,8 +33,12 @@ class StudyDesign:
     encoded_covariates: ndarray | None  # samples x the covariates' widths
 
 
-def design_of(obs: pd.DataFrame, options: Options, notes: Notes) -> StudyDesign:
-    options, classes, tied = _classes_and_donors(obs, options, notes)
+def design_of(obs: pd.DataFrame, filled: ndarray, options: Options, notes: Notes) -> StudyDesign:
+    where, wanted = rows_where(obs, options.where, notes)
+    rows = np.flatnonzero(wanted)
+    some = obs if wanted.all() else obs.iloc[rows]
+    options, classes, tied = _classes_and_donors(some, filled[rows], options, notes)
+    options, classes = replace(options, where=where), replace(classes, rows=rows[classes.rows])
     columns = [obs[name].iloc[classes.rows] for name in options.covariates]
     covariates = [Covariate.of(column) for column in columns]
     encoded = encode_all(covariates, columns)
@@ -49,7 +53,7 @@ def design_of(obs: pd.DataFrame, options: Options, notes: Notes) -> StudyDesign:
 
 
 def _classes_and_donors(
-    obs: pd.DataFrame, options: Options, notes: Notes
+    obs: pd.DataFrame, filled: ndarray, options: Options, notes: Notes
 ) -> tuple[Options, Classes, Dependence]:
     groupby = class_column(obs, options.groupby, notes)
     donor = donor_column(obs, options.donor, groupby, notes)
@@ -65,9 +69,15 @@ def _classes_and_donors(
     donors = None if donor is None else donor_codes(obs[donor], notes)
     few_donors = classes_with_few_donors(levels.codes, donors)
     classes = choose_classes(
-        levels, options.groups, options.reference, usable=usable, few_donors=few_donors, notes=notes
+        levels,
+        options.groups,
+        options.reference,
+        usable=usable & filled,
+        few_donors=few_donors,
+        notes=notes,
     )
     classes.dropped["samples_without_covariate"] = int((~usable).sum())
+    classes.dropped["empty_samples"] = int((~filled).sum())
     tied = Dependence()
     if donors is not None:
         tied = dependence(

@@ -83,7 +83,6 @@ class Dependence:
     units: ndarray | None = None  # None: samples swap labels one by one
     blocks: ndarray | None = None
     permuted: str = "samples"
-    testable: bool = True
     strata: ndarray | None = None  # the blocks, cut by the covariates
 
 
@@ -112,9 +111,9 @@ def dependence(
     # Donors with one label swap it among themselves; the others, between their own samples.
     blocks = np.where(units_of_donor[donors] > 1, donors + 1, 0)
     if units_of_donor.max() == 1:
-        return Dependence(together, units, None, "whole donors", splittable)
+        return Dependence(together, units, None, "whole donors")
     if units.max() + 1 == len(units):
-        return Dependence(together, None, blocks, "samples within donors", splittable)
+        return Dependence(together, None, blocks, "samples within donors")
 
     sample = _repeating_column(obs, SAMPLE_NAMES, groupby)
     samples = donors if sample is None else crossed(donors, levels_of(obs[sample]).codes)
@@ -128,7 +127,7 @@ def dependence(
             "samples. It was taken as the sample's, which is the cautious choice; for cell types, "
             f"use {option('label_of', 'cell')}."
         )
-    return Dependence(together, units, blocks, "whole samples within donors", splittable)
+    return Dependence(together, units, blocks, "whole samples within donors")
 
 
 def _carrier(groupby: Any, codes: ndarray, samples: ndarray | None) -> str:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from srdgene.errors import InputError
+from srdgene.messages import option
 from srdgene.study.donors import LABEL_CARRIERS
 from srdgene.study.study import Settings
+from srdgene.values.choice import name_list
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,9 +21,12 @@ class Options:
     donor: Any = "auto"
     label_of: str = "auto"
     covariates: Any = ()
+    where: Any = None
     layer: str | None = None
     use_raw: bool = False
     transform: str = "auto"
+    housekeeping: Any = ()
+    size_factors: Any = None
     preset: str | None = None
     loss: str = "ramp"
     rule: str = "1se"
@@ -35,11 +40,18 @@ class Options:
             raise InputError(f"class_weight must be 'balanced' or None, not {self.class_weight!r}.")
         if self.label_of not in LABEL_CARRIERS:
             raise InputError(f"label_of must be 'auto', 'cell' or 'sample', not {self.label_of!r}.")
+        housekeeping = name_list(self.housekeeping)
+        if housekeeping and self.size_factors is not None:
+            raise InputError(
+                f"Give {option('housekeeping')} or {option('size_factors')}, not both."
+            )
+        if housekeeping and self.transform == "log-only":
+            raise InputError(f"{option('transform', 'log-only')} uses no housekeeping genes.")
         if self.preset is None:
-            return self
+            return replace(self, housekeeping=housekeeping)
         if self.preset != "paper":
             raise InputError(f"The only preset is 'paper', not {self.preset!r}.")
-        if self.transform != "auto":
+        if self.transform != "auto" or housekeeping or self.size_factors is not None:
             raise InputError("The preset 'paper' has its own transform; give only one of the two.")
         return replace(self, class_weight=None, donor=None if self.donor == "auto" else self.donor)
 

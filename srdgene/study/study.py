@@ -77,6 +77,7 @@ class Study:
     covariates: ndarray | None = None
     exchange: Exchange = field(default_factory=Exchange)
     stands_for: ndarray | None = None  # in a pool, how many samples of its class each represents
+    no_error_rate: str | None = None  # why no q-values may be claimed, as a clause
 
     @cached_property
     def outcomes(self) -> ndarray:

@@ -67,7 +67,7 @@ def predict(
         layer = loaded.layer
     if use_raw is None:
         use_raw = layer is None and loaded.use_raw and getattr(adata, "raw", None) is not None
-    source = matrix_of(adata, layer, use_raw=use_raw)
+    source = matrix_of(adata, layer, use_raw=use_raw, size_column=loaded.transform.size_column)
     var = source.var
     other_ids = [c for _, c in var.items() if not is_numeric(c) and c.nunique() > len(c) / 2]
     columns = loaded.locate([var.index.astype(str), *other_ids])

@@ -26,10 +26,13 @@ def select(
     donor: str | None = "auto",
     label_of: Literal["auto", "cell", "sample"] = "auto",
     covariates: Sequence[str] = (),
+    where: Mapping[str, Any] | None = None,
     layer: str | None = None,
     use_raw: bool = False,
     mask_var: Any = None,
-    transform: Literal["auto", "none", "log", "counts"] = "auto",
+    transform: Literal["auto", "none", "log", "counts", "log-only"] = "auto",
+    housekeeping: Sequence[str] = (),
+    size_factors: str | None = None,
     preset: Literal["paper"] | None = None,
     loss: Literal["ramp", "huber"] = "ramp",
     rule: Literal["1se", "min"] = "1se",
@@ -67,14 +70,18 @@ def select(
         whole sample (treated and control). It decides what the permutations move.
     covariates
         `obs` columns to adjust for, such as batch, age or sex.
+    where
+        Use only the samples with these values, such as `{"site": ["A", "B"]}`.
     layer, use_raw
         Take the values from this layer, or from `.raw`, instead of `.X`.
     mask_var
-        A boolean array, or the name of such a `var` column: the genes to choose from. Samples
-        are still normalised over all genes.
+        The genes to choose from: a list of ids, symbols or accessions, a boolean array, or the
+        name of such a `var` column. Samples are still normalised over all genes.
     transform
-        "counts" and "log" (for intensities) normalise each sample and take the log. "auto" picks
-        one of them for unlogged values, and otherwise "none".
+        "counts" and "log" (for intensities) normalise each sample and take the log. "log-only"
+        takes the log alone. "auto" picks by the values, and does not normalise a few genes.
+    housekeeping, size_factors
+        Normalise by these genes alone, or divide each sample by this `obs` column.
     preset
         "paper": the publication's preprocessing of the colon data, no class weights, no
         automatic donor, and 100 repeats.
@@ -127,9 +134,12 @@ def select(
         donor=donor,
         label_of=label_of,
         covariates=covariates,
+        where=where,
         layer=layer,
         use_raw=use_raw,
         transform=transform,
+        housekeeping=housekeeping,
+        size_factors=size_factors,
         preset=preset,
         loss=loss,
         rule=rule,
@@ -144,7 +154,7 @@ def select(
             setup.study,
             n_folds=n_folds,
             n_repeats=100 if preset == "paper" and n_repeats is None else n_repeats,
-            n_permutations=n_permutations if setup.design.dependence.testable else 0,
+            n_permutations=0 if setup.study.no_error_rate else n_permutations,
             fdr=fdr,
         )
         with running("Selecting genes", n_jobs, client, progress=progress) as runner:
@@ -153,7 +163,7 @@ def select(
         result = record(setup, plan, selection, notes, fdr=fdr, n_folds=n_folds, log1p=log1p)
         announce(result)
     if mask_var is not None:
-        result["mask_var"] = gene_mask(setup.values.source.var, mask_var)
+        result["mask_var"] = gene_mask(setup.values.source.var, mask_var, Notes(shown=False))
     if copy:
         adata = adata.to_memory() if adata.isbacked else adata.copy()
     adata.uns[key_added] = result

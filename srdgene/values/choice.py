@@ -1,5 +1,7 @@
 """Which values of an AnnData a call works on."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,12 +9,15 @@ import pandas as pd
 from anndata import AnnData
 from numpy import ndarray
 
+from srdgene import annotation
 from srdgene.errors import InputError
-from srdgene.messages import option
+from srdgene.messages import Notes, listed, option
 from srdgene.values.source import Source
 
 
-def matrix_of(adata: AnnData, layer: str | None, *, use_raw: bool) -> Source:
+def matrix_of(
+    adata: AnnData, layer: str | None, *, use_raw: bool, size_column: str | None = None
+) -> Source:
     if not isinstance(adata, AnnData):
         raise InputError(f"Expected an AnnData, not {type(adata).__name__}; see srdgene.read.")
     if use_raw and (layer is not None or adata.raw is None):
@@ -26,17 +31,74 @@ def matrix_of(adata: AnnData, layer: str | None, *, use_raw: bool) -> Source:
     X = holder.X if layer is None else adata.layers[layer]
     if X is None or 0 in X.shape:
         raise InputError(f"The data have no values in X. Layers: {layers}.")
-    return Source(X, adata.obs_names, holder.var)
+    sizes = None if size_column is None else _size_factors(adata.obs, size_column)
+    return Source(X, adata.obs_names, holder.var, sizes)
 
 
-def gene_mask(var: pd.DataFrame, mask_var: Any) -> ndarray | None:
+def _size_factors(obs: pd.DataFrame, name: str) -> ndarray:
+    if name not in obs:
+        raise InputError(f"There is no sample column '{name}' for the size factors.")
+    sizes = pd.to_numeric(obs[name].astype(object), errors="coerce")
+    return sizes.to_numpy(np.float64, na_value=np.nan)
+
+
+def name_list(names: Any) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
+
+
+def find_genes(var: pd.DataFrame, names: Sequence[str]) -> dict[str, list[int]]:
+    """The columns of each name that is an id, symbol or accession. Exact spellings come first."""
+    found: dict[str, list[int]] = {}
+
+    def look_in(ids: Any) -> None:
+        texts = pd.Series(np.asarray(ids, object)).fillna("").astype(str)
+        for spell in (str, lambda text: text.strip().upper(), _without_version):
+            if wanted := {spell(name) for name in names if name not in found} - {""}:
+                spelled = texts.map(spell)
+                hits = spelled[spelled.isin(wanted)]
+                places = hits.groupby(hits).groups
+                for name in names:
+                    if name not in found and spell(name) in places:
+                        found[name] = places[spell(name)].tolist()
+
+    look_in(var.index)
+    if set(names) - set(found):
+        table = annotation.gene_table(var)[0]
+        look_in(table["symbol"])
+        look_in(table["accession"])
+    return found
+
+
+def _without_version(name: str) -> str:
+    return re.sub(r"^(ENS[A-Z]*\d+|[NX][MR]_\d+)\.\d+$", r"\1", name.strip().upper())
+
+
+def named_mask(var: pd.DataFrame, names: Sequence[str], what: str, notes: Notes) -> ndarray:
+    """A mask of the genes with these names, some of which may be absent."""
+    found, mask = find_genes(var, names), np.zeros(len(var), bool)
+    if not found:
+        raise InputError(f"None of the {what} is an id, symbol or accession here: {listed(names)}.")
+    if absent := [name for name in names if name not in found]:
+        notes.warn(f"The data lack {len(absent):,} of the {what}: {listed(absent)}.")
+    mask[np.concatenate(list(found.values()))] = True
+    return mask
+
+
+def gene_mask(var: pd.DataFrame, mask_var: Any, notes: Notes) -> ndarray | None:
     if mask_var is None:
         return None
     if isinstance(mask_var, str):
         if mask_var not in var:
-            raise InputError(f"There is no gene column '{mask_var}' for mask_var.")
+            raise InputError(
+                f"There is no gene column '{mask_var}' for mask_var. Give gene names as a list."
+            )
         mask_var = var[mask_var]
-    mask = np.array(list(mask_var))
+    entries = list(mask_var)
+    if entries and all(isinstance(entry, str) for entry in entries):
+        return named_mask(var, entries, "genes to choose from", notes)
+    mask = np.array(entries)
     if mask.dtype != bool or mask.shape != (len(var),) or not mask.any():
-        raise InputError(f"mask_var needs True or False for each of {len(var):,} genes, some True.")
+        raise InputError(
+            f"mask_var needs gene names, or {len(var):,} times True or False, with some True."
+        )
     return mask

@@ -62,6 +62,7 @@ def prepare(
     *,
     mask: ndarray | None,
     draw_pool: Callable[[float], ndarray],
+    smallest_class: int,
 ) -> Prepared:
     """`sample` is from `sample_rows`. `draw_pool` gives about so many places among `rows`."""
     genes = np.arange(source.X.shape[1]) if mask is None else np.flatnonzero(mask)
@@ -85,9 +86,10 @@ def prepare(
         lowest, highest = np.fmin.reduce(X), np.fmax.reduce(X)
     lowest, highest = lowest.ravel().astype(np.float64), highest.ravel().astype(np.float64)
 
-    measured = missing <= len(pool) / 2
+    # A gene that one class alone has is a finding. Asking which class would bias its test.
+    measured = len(pool) - missing >= min(max(smallest_class / 2, 3), len(pool) / 2)
     listed = measured & paper_filter(lowest, highest) if transform.kind == "paper" else measured
-    fitted = listed & (lowest < highest)
+    fitted = listed & ((lowest < highest) | (missing > 0))
     if not fitted.any():
         raise InputError(
             "No gene passes the paper's filter, which is for raw intensities of 100 to 16,000."
@@ -99,7 +101,7 @@ def prepare(
     return Prepared(
         source,
         transform,
-        Scale.of(sample, transform),
+        Scale.of(sample),
         X,
         pool,
         genes[listed],

@@ -1,7 +1,7 @@
 """Read rows of any matrix in blocks: dense or sparse, in memory or on disk."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ class Source:
     X: Any
     samples: Any  # names, for messages
     var: pd.DataFrame
+    sizes: ndarray | None = None  # the user's size factors, which each row is divided by
 
     def blocks(self, rows: ndarray) -> Iterator[tuple[slice, Matrix]]:
         """The rising `rows`, some at a time: their place in `rows`, and their values."""
@@ -55,7 +56,34 @@ class Source:
             block = block.copy()
             block.sum_duplicates()
         self._check_finite(block, rows)
-        return block
+        if self.sizes is None:
+            return block
+        sizes = self.sizes_of(rows)
+        if sparse.issparse(block):
+            return sparse.csr_array(sparse.diags_array(1 / sizes) @ block).sorted_indices()
+        return block / sizes[:, None]
+
+    def sizes_of(self, rows: ndarray) -> ndarray:
+        sizes = np.ones(len(rows)) if self.sizes is None else self.sizes[rows]
+        if (bad := ~((sizes > 0) & (sizes < np.inf))).any():
+            raise InputError(f"Sample '{self.samples[rows[bad][0]]}' needs a size factor above 0.")
+        return sizes
+
+    def empty_rows(self, *, zeros_too: bool) -> ndarray:
+        """A mask of the samples whose values are all missing, or all missing or zero."""
+        X, rows = self.X, np.arange(self.X.shape[0])
+        empty = np.zeros(len(rows), bool)
+        if getattr(X, "format", None) == "csr":  # the first stored value clears nearly every row
+            starts = np.asarray(X.indptr if sparse.issparse(X) else X.group["indptr"])
+            empty[np.diff(starts) == 0] = zeros_too
+            rows = rows[np.diff(starts) > 0]
+            rows = rows[~(np.abs(X.data[starts[rows]]) > 0)] if sparse.issparse(X) else rows[:0]
+        elif isinstance(X, ndarray) and X.dtype.kind in "biuf":  # and so do a few columns
+            rows = rows[~(np.abs(X[:, :: X.shape[1] // 16 + 1].astype(float)) > 0).any(axis=1)]
+        for place, block in replace(self, sizes=None).blocks(rows):
+            n_missing, n_set = ((part.sum(axis=1)) for part in (block != block, block != 0))
+            empty[rows[place]] = n_missing == (n_set if zeros_too else X.shape[1])
+        return empty
 
     def _as_numbers(self, block: Matrix, rows: ndarray) -> Matrix:
         if block.dtype.kind in "biuf":

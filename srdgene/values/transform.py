@@ -1,6 +1,8 @@
 """Bring unlogged values to a normalised log scale."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
@@ -8,95 +10,128 @@ from scipy import sparse
 
 from srdgene.errors import InputError
 from srdgene.solver.design import Matrix
-from srdgene.values.layout import densified
+from srdgene.values.layout import densified, stored_values
+from srdgene.values.reference import Reference
 
 PAPER_RANGE = (100.0, 16000.0)
+_SIZES = {
+    "ratios": "the trimmed mean of its ratios to a typical sample, over {n:,} steady genes",
+    "total": "its total, in which the most variable genes count less",
+    "housekeeping": "the geometric mean of {n:,} housekeeping genes",
+    "logged housekeeping": "the mean of {n:,} housekeeping genes",
+    "brighter half": "the geometric mean of its brighter half",
+}
 
 
 @dataclass(frozen=True)
 class Transform:
-    """A rule that is applied to each sample alone, so it cannot leak between samples."""
+    """A rule that is applied to each sample alone, with constants that no label has touched."""
 
     kind: str = "none"  # none, counts, log or paper
-    total: float = 0.0  # counts: what each sample is scaled to
-    floor: float = 0.0  # log: the least value, as a share of the sample's level
+    total: float = 0.0  # counts: the size that each sample is scaled to
+    floor: float = 0.0  # log: the least value, as a share of the sample's size
+    reference: Reference | None = field(default=None, compare=False)  # None: all sizes are 1
+    size_column: str | None = None  # the user's size factors, which `matrix_of` divides by
 
     def __post_init__(self) -> None:
         if self.kind not in ("none", "counts", "log", "paper"):
             raise ValueError(f"unknown transform {self.kind!r}")
+        if not 0 < {"counts": self.total, "log": self.floor}.get(self.kind, 1.0) < np.inf:
+            raise ValueError("its transform lacks a constant")
 
     @property
     def normalises(self) -> bool:
-        return self.kind in ("counts", "log")
+        """Whether a gene's value depends on the sample's other genes."""
+        return self.reference is not None
 
     @property
     def description(self) -> str:
-        return {
-            "none": "The values were used as they are, without a log or normalisation.",
-            "counts": f"The values were taken as counts: each sample was scaled to a total of "
-            f"{self.total:,.0f}, then log(1 + x) was taken.",
-            "log": "The values were taken as unlogged intensities: each sample was divided by the "
-            "geometric mean of its brighter half, floored at "
-            f"1/{1 / (self.floor or 1):.0f} of that, and log2 was taken.",
-            "paper": "The values were clipped to [100, 16000] and log10 taken, as in the paper.",
-        }[self.kind]
-
-    def __call__(self, block: Matrix, coverage: float = 1.0) -> Matrix:
-        """Transform some samples. The block is not changed.
-
-        If some genes are absent, `coverage` is the share of a sample's size that the rest give.
-        """
+        if self.kind == "paper":
+            return "The values were clipped to [100, 16000] and log10 taken, as in the paper."
+        size = f"its '{self.size_column}'" if self.size_column else None
+        if self.reference is not None:
+            size = _SIZES[self.reference.rule].format(n=np.count_nonzero(self.reference.weights))
         if self.kind == "none":
+            if size:
+                return f"The values were taken as logs, and each sample was centred on {size}."
+            return "The values were used as they are, without a log or normalisation."
+        if self.kind == "counts":
+            if size is None:
+                return f"Samples were not normalised; log(1 + {self.total:g} x) was taken."
+            return (
+                f"The values were taken as counts: each sample was divided by {size}, and "
+                f"multiplied by {self.total:,.10g}; then log(1 + x) was taken."
+            )
+        if self.reference is None:
+            divided = f"Each sample was divided by {size}" if size else "Nothing was normalised"
+            return f"{divided}; values were floored at {self.floor:.3g}, and log2 was taken."
+        return (
+            f"The values were taken as unlogged intensities: each sample was divided by {size}, "
+            f"floored at 1/{1 / self.floor:.0f} of a bright gene's level, and log2 was taken."
+        )
+
+    def __call__(self, block: Matrix) -> Matrix:
+        """Transform some samples. The block is not changed."""
+        if self.kind == "none" and self.reference is None:
             return block
         if self.kind == "counts":
-            return self._log_counts(block, coverage)
+            return self._log_counts(block)
         values = np.asarray(densified(block), np.float64)
         if self.kind == "paper":
             return np.log10(values.clip(*PAPER_RANGE))
-        return np.log2(np.maximum(values * (coverage / _levels(values))[:, None], self.floor))
+        sizes = self.sizes(values)[:, None]
+        if self.kind == "none":
+            return values - np.log(sizes)
+        return np.log2(np.maximum(values / np.where(sizes > 0, sizes, 1.0), self.floor))
 
     def sizes(self, block: Matrix) -> ndarray:
-        """What each sample is divided by."""
-        if self.kind == "counts":
-            return sample_totals(block)
-        return _levels(densified(block)) if self.kind == "log" else np.ones(block.shape[0])
+        """What each sample is divided by. For counts, it is an effective library size."""
+        return np.ones(block.shape[0]) if self.reference is None else self.reference.sizes(block)
 
-    def _log_counts(self, block: Matrix, coverage: float) -> Matrix:
-        stored = block.data if sparse.issparse(block) else block
+    def restricted(self, present: ndarray) -> "Transform":
+        """For blocks that hold only the genes of the mask `present`, in the same order."""
+        if self.reference is None or present.all():
+            return self
+        return replace(self, reference=self.reference.restricted(present))
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "total": self.total,
+            "floor": self.floor,
+            "normalised_by": self.reference.rule if self.reference else self.size_column,
+            "description": self.description,
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any], old_profile: Any = None) -> "Transform":
+        """0.1.0 stored no reference, and kept its typical sample, `old_profile`, with the scale."""
+        parts = dict(stored)
+        if parts.get("reference") is not None:
+            kept = parts["reference"]
+            arrays = {name: np.array(kept[name], float) for name in ("profile", "weights")}
+            parts["reference"] = Reference(kept["rule"], **arrays, unit=float(kept["unit"]))
+        elif "reference" not in parts and parts["kind"] in ("counts", "log"):
+            rule = "total" if parts["kind"] == "counts" else "brighter half"
+            profile = np.array(old_profile, float)
+            parts["reference"] = Reference(rule, profile, np.ones(profile.shape))
+        return cls(**parts)
+
+    def _log_counts(self, block: Matrix) -> Matrix:
+        stored = stored_values(block)
         if (stored < 0).any():
             raise InputError(
                 "The values are treated as counts, but some are negative. For intensities use "
                 "the transform 'log', and for logged or scaled values 'none'."
             )
-        depths = sample_totals(block)
-        scales = coverage * self.total / np.where(depths > 0, depths, 1.0)
+        depths = self.sizes(block)
+        scales = self.total / np.where(depths > 0, depths, np.inf)
         if not sparse.issparse(block):
             return np.log1p(block * scales[:, None])
         values = np.repeat(scales, np.diff(block.indptr))
         values *= stored
         np.log1p(values, out=values)
         return sparse.csr_array((values, block.indices, block.indptr), shape=block.shape)
-
-
-def sample_totals(block: Matrix) -> ndarray:
-    """Each row's sum in float64, without its missing values."""
-    if not sparse.issparse(block):
-        return np.asarray(np.nansum(block, axis=1, dtype=np.float64))
-    totals, filled = np.zeros(block.shape[0]), np.diff(block.indptr) > 0
-    known = np.nan_to_num(block.data) if np.isnan(block.data).any() else block.data
-    totals[filled] = np.add.reduceat(known, block.indptr[:-1][filled], dtype=np.float64)
-    return totals
-
-
-def _levels(values: ndarray) -> ndarray:
-    """The geometric mean of each row's upper half, which noise around zero does not reach."""
-    levels = np.ones(len(values))
-    for row, sample in enumerate(values):
-        known = sample[~np.isnan(sample)]
-        if (known > 0).any():
-            bright = known[(known >= np.median(known)) & (known > 0)]
-            levels[row] = np.exp(np.log(bright).mean())
-    return levels
 
 
 def paper_filter(lowest: ndarray, highest: ndarray) -> ndarray:
