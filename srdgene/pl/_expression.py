@@ -81,11 +81,12 @@ def marker_expression(
     most_each = max(most_samples // len(classes), 10)
     members = (np.flatnonzero(codes == code) for code in range(len(classes)))
     drawn = np.sort(np.concatenate([m[evenly(len(m), min(len(m), most_each))] for m in members]))
-    parts = []
+    parts, kept = [], columns >= 0
+    transform, places = model.transform.restricted(kept), (kept.cumsum() - 1)[genes["position"]]
     for place, block in source.blocks(samples["position"].to_numpy()[drawn]):
         if not place.start:  # a scanpy workflow may since have logged or scaled the matrix
             model.scale.check(block[:_CHECKED_ROWS])
-        parts.append(densified(model.transform(block)[:, columns[genes["position"]]]))
+        parts.append(densified(transform(block[:, columns[kept]])[:, places]))
     suspect = samples["suspect"].to_numpy()[drawn]
     values = np.vstack(parts).astype(np.float64)
     return Expression(values, genes, classes, codes[drawn], suspect, len(drawn) < len(samples))

@@ -21,6 +21,7 @@ def study(marked_counts):
             adata = marked_counts(["tumour", "normal"])
             adata.obs.loc["s0", "label"] = "normal"
             adata.var["symbol"] = ["ALPHA", "TWIN", "TWIN", *[""] * 57]
+            options |= {"transform": "counts"}
         elif name == "ten":
             adata = marked_counts([f"cluster {k}" for k in range(10)], n_each=10)
         elif name == "forty":

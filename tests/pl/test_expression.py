@@ -16,10 +16,10 @@ def picture(adata):
     return [label.get_text() for label in ax.get_xticklabels()], ax.images[0].get_array()
 
 
-def test_heatmap_holds_z_scores_of_the_normalised_logs(study):
+def test_heatmap_holds_z_scores_of_the_logs(study):
     adata = study("reference")
     used = adata[adata.obs["label"] != "d"]
-    logs = np.log1p(used.X / used.X.sum(axis=1, keepdims=True) * 1000)
+    logs = np.log1p(used.X)
     genes, shown = picture(adata)
     assert [set(genes[:3]), set(genes[3:6])] == [{"g0", "g1", "g2"}, {"g3", "g4", "g5"}]
     by_class = np.argsort(used.obs["label"].cat.codes.to_numpy(), kind="stable")
