@@ -54,7 +54,8 @@ def test_roc_agrees_with_scikit_learn(study):
     ax = sg.pl.roc(study("no signal"), ax=Figure())
     false, true = ax.lines[1].get_data()
     assert np.trapezoid(true, false) == pytest.approx(expected)
-    assert texts(ax.get_legend().get_texts())[0].endswith(f"{expected:.3f}")
+    shown = float(texts(ax.get_legend().get_texts())[0].split()[-1])
+    assert shown == pytest.approx(expected, abs=0.00051)  # a half may round either way
 
 
 @pytest.mark.parametrize("case", ["no signal", "some groups"])

@@ -54,7 +54,7 @@ def test_values_come_from_where_select_took_them(study, where):
     adata = study("two").copy()
     adata.layers["counts"], adata.raw = adata.X.copy(), adata.copy()
     adata.X = adata.X[:, ::-1].copy()
-    sg.tl.select(adata, n_repeats=2, n_folds=3, n_permutations=20, **where)
+    sg.tl.select(adata, transform="counts", n_repeats=2, n_folds=3, n_permutations=20, **where)
     np.testing.assert_array_equal(picture(adata)[1], picture(study("two"))[1])
 
 
