@@ -1,7 +1,6 @@
 """Read a matrix, its sample sheet and its gene annotation into one AnnData."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from glob import glob
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -12,8 +11,9 @@ from anndata import AnnData
 from scipy import sparse
 
 from srdgene import io
-from srdgene.annotation import annotated
+from srdgene.annotation import annotated, are_transcripts, summed
 from srdgene.errors import InputError
+from srdgene.messages import option
 
 File = str | PathLike[str]
 
@@ -23,6 +23,8 @@ def read(
     samples: File | pd.DataFrame | None = None,
     annotation: File | pd.DataFrame | None = None,
     *,
+    groupby: str | None = None,
+    sample_columns: Iterable[str] = (),
     genes_in: Literal["rows", "columns"] | None = None,
     backed: bool | Literal["auto"] = False,
     sheet: str | None = None,
@@ -39,9 +41,14 @@ def read(
         A file or folder in a format of docs/formats.md, several of them that hold the same genes,
         a GEO accession (GSE or GDS), or a data frame.
     samples
-        A sample sheet, joined by id, or a CLS file, which gives `obs["label"]`.
+        A sample sheet, joined by id; a GEO series (GSE); or a CLS file, which gives `obs["label"]`.
     annotation
-        What names the genes, as for `srdgene.pp.annotate`.
+        What names the genes, as for `srdgene.pp.annotate`. Transcripts are summed to its genes.
+    groupby
+        The column of classes. If it stands in the table itself, it tells which way the table lies,
+        and is never taken for a gene.
+    sample_columns
+        Other names that describe the samples, such as a donor or a covariate; treated alike.
     genes_in
         Which way a table lies, where neither the sample sheet nor the format tells.
     backed
@@ -63,26 +70,37 @@ def read(
     "counts", `notes` (also shown) on all that was dropped, retyped, merged or guessed, and
     which of the notes are `warnings`.
     """
+    others = [sample_columns] if isinstance(sample_columns, str) else sample_columns
+    named = [str(name) for name in (groupby, *others) if name is not None]
     job = io.Job(
         genes_in=genes_in, backed=backed, sheet=sheet, decimal=decimal, genome=genome,
-        platform=platform, gene_ids=frozenset(gene_ids),
+        platform=platform, sample_columns=named, gene_ids=frozenset(gene_ids),
     )  # fmt: skip
     sample_sheet = None
     if samples is not None:
         source = samples if isinstance(samples, pd.DataFrame) else Path(samples).expanduser()
         sample_sheet = io.load_sheet(source, job, holds_matrix=_same_file(path, source))
-        job.sample_ids = sample_sheet.possible_ids()
-        job.n_samples = len(sample_sheet.labels) if sample_sheet.labels else None
+        sample_sheet.inform(job)
 
     adata, format_name, probes = _load(path, job)
     io.review(adata, job)
     if sample_sheet is not None:
-        adata.obs = io.join_sheet(adata.obs, sample_sheet, job)
-    if annotation is not None:
-        _annotate(adata, annotation, job)
+        adata.obs = io.join_sheet(adata.obs, sample_sheet, named, job)
+    table = None if annotation is None else io.read_annotation(annotation, adata.var, job)
+    if are_transcripts(adata.var, format_name):
+        by_gene = None if table is None else summed(adata, table, job, counts=job.counts)
+        if by_gene is None:
+            job.note(
+                "The features are transcripts, not genes. Counts and TPM in a table are summed to "
+                f"genes if {option('annotation')} is a GTF, a GFF3 or a table of their genes."
+            )
+        else:
+            adata = by_gene
+    if table is not None:
+        _annotate(adata, table, job)
     elif probes:
         try:
-            _annotate(adata, probes, job)
+            _annotate(adata, io.read_annotation(probes, adata.var, job), job)
         except InputError as error:
             job.warn(f"The probes were not named from platform {probes}. {error}")
 
@@ -118,14 +136,11 @@ def _load(source: File | Sequence[File] | pd.DataFrame, job: io.Job) -> io.Loade
     for item in [source] if isinstance(source, str | PathLike) else source:
         if not isinstance(item, str | PathLike):
             raise InputError(f"Expected paths, not {type(item).__name__}.")
-        path = Path(item).expanduser()
         if io.is_accession(item):
             paths.append(io.fetch_record(str(item), job))
             downloaded = True
         else:
-            # Windows shells leave *.txt for the program to expand.
-            matches = [] if path.exists() else sorted(glob(str(path)))  # noqa: PTH207
-            paths += list(map(Path, matches)) or [path]
+            paths += io.expand(item)
     if not paths:
         raise InputError("No file was given.")
     loaded = io.read_files(paths, job)
@@ -133,8 +148,8 @@ def _load(source: File | Sequence[File] | pd.DataFrame, job: io.Job) -> io.Loade
     return loaded if downloaded else loaded._replace(platform=None)
 
 
-def _annotate(adata: AnnData, source: File | pd.DataFrame, job: io.Job) -> None:
-    adata.var, notes = annotated(adata.var, io.read_annotation(source, adata.var, job))
+def _annotate(adata: AnnData, table: pd.DataFrame, job: io.Job) -> None:
+    adata.var, notes = annotated(adata.var, table)
     for note in notes:
         job.note(note)
 

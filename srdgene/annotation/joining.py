@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from srdgene.annotation import human
+from srdgene.annotation.compound import parts_of
 from srdgene.annotation.fields import (
     ENTREZ_SPELLINGS,
     FIELDS,
@@ -117,6 +118,7 @@ def _table_fields(table: pd.DataFrame, key: _Key) -> Fields:
     if table.index.name is not None:
         table = table.reset_index(allow_duplicates=True)
     fields = own_fields(table, ids)
+    fill_from_any_column(fields, table.drop(columns=key.title, errors="ignore"))
     # Entrez ids, or columns under a name of the user's own, may still lead to a symbol.
     columns = by_spelling(table)
     has_fields = any(texts.any() for texts in fields.values())
@@ -132,3 +134,24 @@ def _table_fields(table: pd.DataFrame, key: _Key) -> Fields:
             f"none that names genes. Call the columns to use {', '.join(map(repr, FIELDS))}."
         )
     return fields
+
+
+def fill_from_any_column(fields: Fields, table: pd.DataFrame) -> None:
+    """Take a field that no column is named for from the first whose content shows it."""
+    for title, column in table.items():
+        lacking = [field for field in FIELDS[:2] if not fields[field].any()]
+        if not lacking or column.dtype.kind != "O":
+            continue
+        some = np.array(some_of(as_text(column.iloc[:: max(len(column) // 2000, 1)])), dtype=object)
+        if 2 * len(set(some)) <= len(some):
+            continue
+        # The symbols of other mammals are mostly those of humans, in another letter case.
+        match = human.recognise(np.array([text.upper() for text in some], dtype=object), str(title))
+        if match and match.kinds != ["entrez"]:
+            field = "symbol" if match.kinds == ["symbol"] else "accession"
+            found = {field: as_text(column)}
+        elif any(part.any() for part in parts_of(some)):
+            found = dict(zip(FIELDS, parts_of(as_text(column)), strict=False))
+        else:
+            continue
+        fields.update({field: found[field] for field in lacking if field in found})

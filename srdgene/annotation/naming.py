@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from srdgene.annotation import human
+from srdgene.annotation.compound import parts_of
 from srdgene.annotation.fields import (
     ENTREZ_SPELLINGS,
     FIELDS,
@@ -14,7 +15,7 @@ from srdgene.annotation.fields import (
     is_accession,
     own_fields,
 )
-from srdgene.annotation.joining import join_table
+from srdgene.annotation.joining import fill_from_any_column, join_table
 
 
 def gene_table(
@@ -31,6 +32,10 @@ def gene_table(
     if table is not None:
         given, notes = join_table(var, table)
         fields = {field: fill(given[field], fields[field]) for field in FIELDS}
+    for field, part in zip(FIELDS, parts_of(ids), strict=False):
+        fields[field] = fill(fields[field], part)
+    if human.recognise(ids, str(var.index.name or "")) is None:
+        fill_from_any_column(fields, var)
     notes += _fill_from_bundle(fields, var, ids)
     return pd.DataFrame(fields, index=var.index, columns=list(FIELDS), dtype=object), notes
 

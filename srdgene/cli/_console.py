@@ -70,6 +70,9 @@ def command(*, quiet: bool) -> Iterator[None]:
     except (InputError, OSError) as error:
         say(f"Error: {error}", "red")
         raise typer.Exit(2) from None
+    except MemoryError:
+        say("Error: The data need more memory than this machine, or its limit, allows.", "red")
+        raise typer.Exit(2) from None
     except KeyboardInterrupt:
         say("Stopped. The same command resumes a long run.")
         os._exit(130)  # fits under way cannot be interrupted, and would delay the exit
@@ -80,6 +83,8 @@ def command(*, quiet: bool) -> Iterator[None]:
 
 def show(table: "pd.DataFrame", on_terminal: "pd.DataFrame") -> None:
     """Print `table` as TSV into a pipe, or `on_terminal` for a person."""
+    if sys.stdout is None:  # closed
+        return
     if not sys.stdout.isatty():
         from srdgene.report.tables import to_tsv
 

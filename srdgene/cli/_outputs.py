@@ -13,9 +13,9 @@ Inputs = Sequence[str | Path | None]
 
 def check_file(target: Path, inputs: Inputs, *, force: bool) -> None:
     _check_not_input(target, inputs)
-    if target.is_dir():
+    if _real(target).is_dir():
         raise InputError(f"{target} is a folder; give the name of a file.")
-    if target.exists() and not force:
+    if _real(target).exists() and not force:
         raise InputError(f"{target} exists; add --force to replace it.")
     check_writable(target.parent)
 
@@ -27,7 +27,8 @@ def check_h5ad(target: Path, inputs: Inputs, *, force: bool) -> None:
 
 
 def check_folder(folder: Path, own_files: Iterable[str], inputs: Inputs, *, force: bool) -> None:
-    if folder.exists() and any(folder.iterdir()) and not force:
+    folder = folder.expanduser()  # as write_folder does
+    if _real(folder).exists() and any(_real(folder).iterdir()) and not force:
         raise InputError(f"{folder} is not empty; --force replaces srdgene's files in it.")
     for name in own_files:
         check_file(folder / name, inputs, force=True)
@@ -47,11 +48,19 @@ def new_folder(data: str) -> Path:
     return folder
 
 
+def _real(path: Path) -> Path:
+    """Where `path` will lead once its folders are made: new/../a is a, even before new exists."""
+    return Path(os.path.realpath(path))
+
+
 def _check_not_input(target: Path, inputs: Inputs) -> None:
-    if not target.exists():
-        return
-    for given in (Path(path).expanduser() for path in inputs if path is not None):
-        if given.exists() and any(map(given.samefile, [target, target.parent])):
+    from srdgene.io import expand, files_read
+
+    real = _real(target)
+    places = [place for place in (real, *real.parents) if place.exists()]
+    paths = (path for given in inputs if given is not None for path in expand(given))
+    for read in (file for path in paths for file in files_read(path) if file.exists()):
+        if any(map(read.samefile, places)):
             raise InputError(f"{target} is part of the input, which is never replaced.")
 
 

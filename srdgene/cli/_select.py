@@ -119,8 +119,9 @@ def select(
             check_h5ad(annotated, inputs, force=force)
         if panel is None and (include or exclude):
             raise InputError("--include and --exclude are for a panel; add --panel N.")
+        named = [*([] if donor in ("auto", "none") else [donor]), *(covariate or ())]
         adata = read(
-            data, samples, annotation, backed="auto",
+            data, samples, annotation, groupby=groupby, sample_columns=named, backed="auto",
             genes_in=genes_in, sheet=sheet, decimal=decimal, genome=genome, platform=platform,
         )  # fmt: skip
         if panel is not None:  # before the long part

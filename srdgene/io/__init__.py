@@ -5,13 +5,16 @@ from srdgene.io.files import Loaded, read_files, review
 from srdgene.io.formats.stores import write_h5ad
 from srdgene.io.gene_files import read_annotation
 from srdgene.io.job import Job
+from srdgene.io.paths import expand, files_read
 from srdgene.io.samples import join_sheet, load_sheet
 from srdgene.io.tables.frames import read_frame
 
 __all__ = [
     "Job",
     "Loaded",
+    "expand",
     "fetch_record",
+    "files_read",
     "is_accession",
     "join_sheet",
     "load_sheet",

@@ -12,6 +12,7 @@ from anndata import AnnData
 from srdgene.io.job import Job
 from srdgene.io.tables.numbers import MISSING, NUMBER
 from srdgene.messages import listed
+from srdgene.missing import missing_marks
 
 # Numbers in such columns name things; they measure nothing.
 _NAMES_THINGS = re.compile(
@@ -43,7 +44,9 @@ def storable_names(names: Iterable[str], job: Job) -> list[str]:
 
 def typed(name: str, cells: Sequence[str], job: Job) -> Any:
     """Numbers where every cell is one and nothing is lost by it, and otherwise categories."""
-    present = set(cells) - MISSING
+    present = set(cells) - missing_marks(cells)
+    if all(map(NUMBER.fullmatch, present - MISSING)):
+        present -= MISSING  # beside one number, NA is no second class
     spelled = {cell: cell for cell in present}
     if any(_DECIMAL_COMMA.fullmatch(cell) for cell in present) and "." not in "".join(present):
         spelled = {cell: cell.replace(",", ".") for cell in present}
@@ -54,9 +57,8 @@ def typed(name: str, cells: Sequence[str], job: Job) -> Any:
     words = sorted(cell for cell in present if not NUMBER.fullmatch(spelled[cell]))
     if 0 < 4 * len(words) <= len(present) and not _NAMES_THINGS.search(name):
         job.warn(f"Column {name!r} was read as text, not as numbers, as it holds {listed(words)}.")
-    if len(present) == 1 and "NA" in cells:
-        present.add("NA")  # a column with one value would say nothing
-        job.note(f"Column {name!r} has only one value beside 'NA', so 'NA' counts as a value too.")
+    if kept := present & MISSING:
+        job.note(f"Column {name!r}: beside its other values, {listed(kept)} counts as one too.")
     if marks := [cell for cell in cells if cell and cell not in present]:
         job.note(f"Column {name!r}: {len(marks):,} cells such as {marks[0]!r} count as missing.")
     known = [cell if cell in present else None for cell in cells]

@@ -47,7 +47,10 @@ def combine(parts: list[AnnData], files: list[str], stems: list[str], job: Job) 
 
 
 def _samples(parts: list[AnnData], stems: list[str], job: Job) -> pd.DataFrame:
-    obs = pd.concat([part.obs for part in parts])
+    # pandas is about to change what type a column gets that one of the parts has no value for.
+    filled = [part.obs.dropna(axis="columns", how="all") for part in parts]
+    titles = dict.fromkeys(title for part in parts for title in part.obs)
+    obs = pd.concat(filled).reindex(columns=list(titles))
     origins = np.repeat(stems, [part.n_obs for part in parts])
     if obs.index.has_duplicates:
         if twice := [stem for stem, n in Counter(stems).items() if n > 1]:
@@ -59,6 +62,7 @@ def _samples(parts: list[AnnData], stems: list[str], job: Job) -> pd.DataFrame:
                 f"{stem}_{n}" for stem, n in zip(origins, obs.index, strict=True)
             )
         job.warn("Sample ids repeat between the files, so each now starts with its file's name.")
-    if len(obs) > len(parts) and "file" not in obs:
-        obs["file"] = pd.Categorical(origins)
+    if len(obs) > len(parts):  # a file that was joined from others still tells of them
+        earlier = obs.get("file", pd.Series(index=obs.index, dtype=object)).astype(object)
+        obs["file"] = pd.Categorical(np.where(earlier.isna(), origins, earlier.astype(str)))
     return obs

@@ -12,12 +12,12 @@ from scipy import sparse
 
 from srdgene.errors import InputError
 from srdgene.io.combine import combine
-from srdgene.io.formats import gct, geo, loom, soft, tenx
-from srdgene.io.formats.quantifiers import read_table, sample_name
+from srdgene.io.formats import gct, geo, gtf, loom, rcc, soft, tenx
+from srdgene.io.formats.quantifiers import read_table
 from srdgene.io.formats.stores import read_store, reading_binary
-from srdgene.io.gene_files import GTF_RECORD
 from srdgene.io.job import Job
 from srdgene.io.names import DATE
+from srdgene.io.paths import file_in, is_zarr, path_names
 from srdgene.io.tables.grid import split_lines
 from srdgene.io.tables.numbers import not_a_number
 from srdgene.io.tables.workbook import choose_sheet, is_workbook, read_grids
@@ -34,25 +34,37 @@ class Loaded(NamedTuple):
 
 
 def read_files(paths: list[Path], job: Job) -> Loaded:
-    if len(paths) == 1:
-        return _read_file(paths[0], job)
     if twice := [path for path, n in Counter(p.resolve() for p in paths).items() if n > 1]:
         raise InputError(f"{twice[0]} is given more than once.")
-    jobs = [replace(job, backed=False) for _ in paths]
-    parts = [_read_file(path, part_job) for path, part_job in zip(paths, jobs, strict=True)]
+    stems, *aliases = path_names(paths)
+    if len(paths) == 1:
+        return _read_file(paths[0], stems[0], job)
+    jobs = [replace(job, backed=False, sentences=[], warnings=[], shown=False) for _ in paths]
+    parts = list(map(_read_file, paths, stems, jobs))
+    said = set()
+    for path, part_job in zip(paths, jobs, strict=True):
+        for sentence in part_job.sentences:
+            if sentence in part_job.warnings:
+                job.warn(sentence)
+            elif (gist := sentence.replace(path.name, "")) not in said:  # not once for each file
+                said.add(gist)
+                job.note(sentence)
     job.counts = all(part_job.counts for part_job in jobs)
     formats = list(dict.fromkeys(part.format for part in parts))
     if len(formats) > 1:
         job.warn(f"The files are of different formats: {listed(formats)}.")
-    files, stems = [str(path) for path in paths], [sample_name(path) for path in paths]
-    if len(set(stems)) == 1:  # a/counts.txt, b/counts.txt
-        stems = [sample_name(path.absolute().parent) for path in paths]
+    sizes = [part.adata.n_obs for part in parts]
+    job.aliases = [np.repeat(names, sizes).tolist() for names in (stems, *aliases)]
+    files = [str(path) for path in paths]
     return Loaded(combine([part.adata for part in parts], files, stems, job), " + ".join(formats))
 
 
-def _read_file(path: Path, job: Job) -> Loaded:
+def _read_file(path: Path, sample: str, job: Job) -> Loaded:
+    """`sample` is what to call the sample of a file that does not name it."""
     if path.is_dir():
-        return _read_folder(path, job)
+        if is_zarr(path):
+            return Loaded(read_store(path, job), "zarr")
+        path = file_in(path, job)
     if first_bytes(path).startswith(b"\x89HDF") or path.suffix.lower() in _HDF5_ENDINGS:
         return _read_hdf5(path, job)
     if ".mtx" in path.suffixes:
@@ -62,10 +74,15 @@ def _read_file(path: Path, job: Job) -> Loaded:
     else:
         lines = read_lines(path)
         if geo.is_series_matrix(lines):
-            adata = geo.read_series_matrix(path.name, lines, job)
-            return Loaded(adata, "GEO series matrix", geo.series_platform(lines))
+            platform = geo.series_platform(lines)
+            job.choose("platform", [platform or "unknown"], path.name)
+            return Loaded(
+                geo.read_series_matrix(path.name, lines, job), "GEO series matrix", platform
+            )
         if soft.is_soft(lines):
             adata, platform = soft.read_soft(path.name, lines, job)
+            if platform:
+                job.choose("platform", [platform], path.name)
             return Loaded(adata, "GEO SOFT", platform)
         _refuse_other_kinds(path.name, lines)
         if lines[-1].strip():
@@ -75,28 +92,19 @@ def _read_file(path: Path, job: Job) -> Loaded:
         raise InputError(f"{path.name} is empty.")
     if gct.is_gct(grid):
         return Loaded(gct.read_gct(grid, job), "GCT")
-    adata, tool = read_table(path, grid, job)
+    if rcc.is_rcc(grid):
+        return Loaded(rcc.read_rcc(grid, sample, job), "NanoString RCC")
+    adata, tool = read_table(grid, sample, job)
     return Loaded(adata, "Excel" if tool == "table" and grid.separator is None else tool)
 
 
 def _refuse_other_kinds(name: str, lines: list[str]) -> None:
     if gct.is_cls(lines):
         raise InputError(f"{name} holds labels and no values: pass it as {option('samples')}.")
-    if lines[0].startswith("#tax_id") or GTF_RECORD.search("\n".join(lines[:20])):
+    if lines[0].startswith("#tax_id") or gtf.RECORD.search("\n".join(lines[:20])):
         raise InputError(f"{name} describes genes, not values: pass it as {option('annotation')}.")
     if lines[0].lstrip().lower().startswith(("<!doctype", "<html", "<?xml")):
         raise InputError(f"{name} is a web page or XML, not a table. A download may have failed.")
-
-
-def _read_folder(path: Path, job: Job) -> Loaded:
-    if (path / ".zgroup").exists() or (path / "zarr.json").exists():
-        return Loaded(read_store(path, job), "zarr")
-    if tenx.find_mtx(path):
-        return Loaded(tenx.read_folder(path, job), "10x")
-    raise InputError(
-        f"{path} is a folder, but neither a zarr store nor a 10x folder with matrix.mtx. "
-        f"To read its files as one matrix, name them: {path / '*.txt'}"
-    )
 
 
 def _read_hdf5(path: Path, job: Job) -> Loaded:
@@ -112,10 +120,16 @@ def _read_hdf5(path: Path, job: Job) -> Loaded:
 
 
 def review(adata: AnnData, job: Job) -> None:
-    """Refuse an empty matrix or an infinite value, and tell of gene names that look wrong."""
+    """Refuse an empty matrix, an infinite value or an idle option; tell of odd gene names."""
     if 0 in adata.shape:
         raise InputError(f"The data have {adata.n_obs} samples and {adata.n_vars} genes.")
     _refuse_infinity(adata)
+    for keyword in {"genome", "platform"} - job.applied:
+        if (wanted := getattr(job, keyword)) is not None:
+            raise InputError(
+                f"The data name no {keyword}, so {option(keyword, wanted)} cannot choose one. "
+                "Leave it out."
+            )
     genes = [str(name) for name in adata.var_names]
     dates = [name for name in genes if DATE.match(name)]
     # In a column of symbols, a date shown as a number is one from 1995 to 2050.

@@ -20,6 +20,12 @@ def usable_bytes() -> int:
     for file in map(Path, _CGROUP_LIMITS):
         if file.is_file() and (limit := file.read_text().strip()).isdigit():
             free = min(free, int(limit) - psutil.Process().memory_info().rss)
+    if hasattr(psutil, "RLIMIT_AS"):  # ulimit -v and -d, as batch systems set them
+        process = psutil.Process()
+        used = process.memory_info()
+        for kind, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (cap := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                free = min(free, cap - taken)
     return int(USABLE_SHARE * free)
 
 

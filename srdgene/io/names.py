@@ -1,7 +1,10 @@
 """What the names of columns, samples and genes give away."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 # All are in the spelling of `plain`.
 GENE_ID_FIELDS = frozenset(
@@ -34,6 +37,7 @@ GENE_ID = re.compile(
     r"|A_\d\d_P\d|.+_[as]t$|([a-z]{3}-)?(miR|mir|let)-\d"
 )
 SAMPLE_ID = re.compile(r"GSM\d+|[SED]R[RX]\d{5}|TCGA[-.]|GTEX[-.]|(.*[_:-])?[ACGT]{12}|.+\.bam$")
+MEASURE = re.compile(r"(raw.?|read.?)?(counts?|reads|values?|tpm|[fr]pkm|cpm|signal)", re.I)
 _MONTH = "(jan|feb|mar|mrz|apr|sep|oct|okt|nov|dec|dez)"
 DATE = re.compile(
     rf"(\d\d?[-. /]+{_MONTH}(-\d+)?|{_MONTH}[- /]\d\d|\d{{4}}-\d\d-\d\d([ T][\d:]+)?"
@@ -43,7 +47,7 @@ DATE = re.compile(
 _FILE_ENDINGS = re.compile(
     r"([._-]?aligned\.\w*\.?out|[._]?readspergene\.out|[._](gz|bz2|xz|zip|bam|sam|cram|cel|txt|tsv"
     r"|csv|tab|sf|h5ad|h5|loom|zarr|xlsx?|gct|sorted|markdup|dedup|htseq|counts?|featurecounts|rsem"
-    r"|genes|isoforms|results|quant))+$",
+    r"|genes|isoforms|results|quant|rcc|mzml|wiff)|\.(raw|dia|(?-i:d)))+$",
     re.IGNORECASE,
 )
 
@@ -74,12 +78,16 @@ def share_matching(pattern: re.Pattern[str], names: Sequence[str]) -> float:
     return sum(bool(pattern.match(name)) for name in some) / max(len(some), 1)
 
 
-def spread(items: Sequence[str], n: int) -> Sequence[str]:
+def shape(name: str) -> str:
+    """`s1` and `s12` are named alike."""
+    return re.sub(r"\d+", "9", name)
+
+
+def spread(items: Sequence[Item], n: int) -> Sequence[Item]:
     """About `n` items, evenly spaced."""
     return items[:: max(len(items) // n, 1)]
 
 
-def counts_up(values: Iterable[str]) -> bool:
+def counts_up(values: Sequence[str]) -> bool:
     """Whether these are row numbers, as R and pandas write them."""
-    texts = list(values)
-    return any(all(text == str(i) for i, text in enumerate(texts, first)) for first in (0, 1))
+    return any(all(text == str(i) for i, text in enumerate(values, first)) for first in (0, 1))

@@ -16,7 +16,10 @@ from srdgene.io.memory import require_memory
 from srdgene.messages import listed
 
 _MEMORY_PER_BYTE = 2  # the text, and a matrix of about its size
+_BYTES_PER_LINE = 150  # its string twice, its number, and their places in lists
 _BLOCK = 2**20
+_MAX_LINE = 2**25  # a million values of 17 digits take 20 MB
+_MAX_BLANK_LINES = 2**21  # twice the rows of a worksheet
 
 
 def _only_member(file: IO[bytes]) -> IO[bytes]:
@@ -29,7 +32,7 @@ def _only_member(file: IO[bytes]) -> IO[bytes]:
 
 _UNPACKERS: dict[bytes, Any] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    **{b"BZh%d" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
     b"PK\x03\x04": _only_member,
 }
@@ -81,8 +84,15 @@ def text_blocks(path: Path) -> Iterator[str]:
         start = file.read(2)
         # UTF-16 cannot be cut at the byte of a line end.
         size = -1 if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else _BLOCK
-        while block := start + file.read(size) + file.readline():
+        while block := start + file.read(size) + (rest := file.readline(_MAX_LINE)):
             start = b""
+            if len(rest) == _MAX_LINE:
+                if b"\r" not in rest[:-1]:
+                    raise InputError(
+                        f"{path.name} has a line of more than {_MAX_LINE >> 20} MiB. It is not a "
+                        "table, or has lost its line ends."
+                    )
+                block += file.readline()
             text = UnicodeDammit(block, user_encodings=["utf-8", "windows-1252"]).unicode_markup
             text = text or ""
             yield text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
@@ -91,7 +101,7 @@ def text_blocks(path: Path) -> Iterator[str]:
 def read_lines(path: Path) -> list[str]:
     """Return the lines without their ends; the last is "" if the file ends in a line end."""
     require_memory(_MEMORY_PER_BYTE * _unpacked_size(path), path.name)
-    lines, size = [""], 0
+    lines, size, n_blank = [""], 0, 0
     for n_blocks, text in enumerate(text_blocks(path), 1):
         if "\0" in text:
             line = len(lines) + text.count("\n", 0, text.index("\0"))
@@ -99,10 +109,13 @@ def read_lines(path: Path) -> list[str]:
                 f"{path.name} is damaged, or in no format that srdgene reads: line {line} holds a "
                 "NUL byte. Unpack an archive (.tar); save an R object (.rds) as CSV or .h5ad."
             )
-        lines[-1:] = text.split("\n")
+        lines[-1:] = added = text.split("\n")
         size += len(text)
-        if n_blocks % 64 == 0:  # in case the estimate was too low
-            require_memory((_MEMORY_PER_BYTE - 1) * size, path.name)
+        n_blank += sum(not line.strip(" \t,;") for line in added)
+        if n_blank > _MAX_BLANK_LINES:
+            raise InputError(f"{path.name} has over {_MAX_BLANK_LINES:,} empty lines. Remove them.")
+        if n_blocks % 16 == 0:  # in case the estimate was too low
+            require_memory((_MEMORY_PER_BYTE - 1) * size + _BYTES_PER_LINE * len(lines), path.name)
     if not any(line.strip() for line in lines):
         raise InputError(f"{path.name} is empty.")
     return lines

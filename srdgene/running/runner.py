@@ -1,19 +1,18 @@
 """Run tasks on threads or on a Dask cluster, with checkpoints and progress."""
 
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import CancelledError
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from multiprocessing.pool import ThreadPool
 from typing import Any
-from uuid import uuid4
 
 import joblib
 from threadpoolctl import ThreadpoolController
 
 from srdgene.errors import InputError
 from srdgene.running.checkpoint import Checkpoint
+from srdgene.running.cluster import on_cluster
 from srdgene.running.task import Task
 from srdgene.study.study import Study
 
@@ -66,30 +65,11 @@ class Runner:
             yield from pool.imap_unordered(run_one, todo)
 
     def _on_dask(self, study: Study, todo: Numbered) -> Finished:
-        from distributed import as_completed
-
-        client, size = self.client, -(-len(todo) // _DASK_BATCHES) or 1
+        size = -(-len(todo) // _DASK_BATCHES) or 1
         batches = [todo[start : start + size] for start in range(0, len(todo), size)]
-        client.wait_for_workers(1)
-        while batches:
-            # Scattered data cannot be recomputed: if its last holder dies, send it again.
-            [remote] = client.scatter([study], broadcast=True, hash=False)
-            futures = {
-                client.submit(_run_batch, remote, batch, key=f"srdgene-{uuid4().hex}"): batch
-                for batch in batches
-            }
-            lost = []
-            try:
-                for future in as_completed(futures, loop=client.loop):
-                    try:
-                        results = future.result()
-                    except CancelledError:
-                        lost.append(futures[future])
-                    else:
-                        yield from results
-            finally:
-                client.cancel([*futures, remote])
-            batches = lost
+        with closing(on_cluster(self.client, _run_batch, study, batches)) as finished:
+            for results in finished:
+                yield from results
 
 
 @cache

@@ -10,6 +10,7 @@ def no_network(monkeypatch, tmp_path):
     """Any download that a test did not set up fails before it opens a connection."""
     monkeypatch.setenv("SRDGENE_GEO_URL", "unreachable://geo")
     monkeypatch.setenv("SRDGENE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("srdgene.io.download._PAUSES", (0, 0))
 
 
 @pytest.fixture(scope="session")

@@ -118,10 +118,6 @@ def test_series_and_family_agree(formats):
         (["geo/GSE52778_series_matrix.txt"], "supplementary files"),
         (["10x/multiple_genomes.h5"], "genome="),
         (["gct/Leukemia_hgu95av2.gct", "gct/C1OE.cls"], "6 labels, but the matrix has 48"),
-        (
-            ["tables/pasilla_gene_counts.tsv", "tables/pasilla_sample_annotation.csv"],
-            "'treated1fb'",
-        ),
     ],
 )
 def test_clear_errors(files, message, formats):
@@ -150,9 +146,10 @@ def test_sheets(formats):
     folder = formats / "cbioportal"
     obs = read(folder / "data_expression_median.txt", folder / "data_clinical_samples.txt").obs
     assert obs.loc["TCGA-A2-A04P-01"].tolist() == ["TCGA-A2-A04P", "basal-like"]
-    frame = pd.DataFrame(1, index=["A", "B"], columns=["treated1fb", "untreated4fb"])
-    obs = read(frame, formats / "tables/pasilla_sample_annotation.csv").obs
-    assert (obs["condition"].iloc[0], obs["exon counts"].iloc[1]) == ("treated", 11653031)
+    folder = formats / "tables"
+    obs = read(folder / "pasilla_gene_counts.tsv", folder / "pasilla_sample_annotation.csv").obs
+    assert obs["condition"].tolist() == [name[:-1] for name in obs.index]
+    assert obs.loc["untreated4", "exon counts"] == 11653031
 
 
 @pytest.mark.parametrize(

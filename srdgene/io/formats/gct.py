@@ -37,6 +37,8 @@ def read_gct(grid: Grid, job: Job) -> AnnData:
     columns = list(range(first, len(header)))
     adata = read_matrix(header, body[n_sample_fields:], job, value_columns=columns)
     # CMap marks a missing field with -666.
+    for name, column in adata.var.items():
+        adata.var[name] = column.mask(column == "-666", "")
     fields = [["" if c == "-666" else c for c in body.cells(i)] for i in range(n_sample_fields)]
     adata.obs = sample_frame(header[first:], [(cells[0], cells[first:]) for cells in fields], job)
     return adata

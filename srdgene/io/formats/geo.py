@@ -14,6 +14,7 @@ from srdgene.io.tables.matrix import read_matrix
 from srdgene.messages import listed, option
 
 Attributes = dict[str, list[str]]
+_DESCRIBING = ("characteristics", "title", "source_name")
 
 
 def is_series_matrix(lines: list[str]) -> bool:
@@ -47,7 +48,7 @@ def sample_columns(samples: dict[str, Attributes], job: Job) -> pd.DataFrame:
                 key, colon, text = value.partition(":")
                 if kind == "characteristics" and colon:
                     key, value = key.strip(), text.strip()
-                elif kind in ("characteristics", "title", "source_name"):
+                elif kind in _DESCRIBING:
                     key = kind if position == 1 else f"{kind}_{position}"
                 else:
                     continue
@@ -74,10 +75,20 @@ def _series_samples(name: str, head: list[list[str]], job: Job) -> pd.DataFrame:
     if ids is None:
         raise InputError(f"{name} names no samples: the line !Sample_geo_accession is missing.")
     samples: dict[str, Attributes] = {sample: defaultdict(list) for sample in ids if sample}
+    while ids and not ids[-1]:  # as a spreadsheet pads it
+        ids.pop()
+    if len(samples) < len(ids):
+        raise InputError(f"{name}: the line !Sample_geo_accession has an empty or repeated id.")
     for key, *values in head:
-        if key.startswith("!Sample_"):
-            for attributes, value in zip(samples.values(), values, strict=False):
-                attributes[key.removeprefix("!Sample_")].append(value)
+        if not key.startswith(tuple(f"!Sample_{kind}" for kind in _DESCRIBING)):
+            continue
+        if len(values) < len(ids) or any(values[len(ids) :]):
+            raise InputError(
+                f"{name}: a line {key} ({listed(values, 2)}) has {len(values)} values for "
+                f"{len(ids)} samples, so they cannot be placed. Download the file again."
+            )
+        for attributes, value in zip(samples.values(), values, strict=False):
+            attributes[key.removeprefix("!Sample_")].append(value)
     return sample_columns(samples, job)
 
 
@@ -100,13 +111,3 @@ def read_series_matrix(name: str, lines: list[str], job: Job) -> AnnData:
     adata = read_matrix(header, table[1:], job, value_columns=columns)
     adata.obs = _series_samples(name, head, job).reindex(adata.obs_names)
     return adata
-
-
-def choose_platform(name: str, platforms: list[str], job: Job) -> str:
-    wanted = job.platform.upper() if job.platform else None
-    if wanted in platforms or (wanted is None and len(platforms) == 1):
-        return wanted or platforms[0]
-    problem = f"has no platform {wanted}" if wanted else "has several platforms"
-    raise InputError(
-        f"{name} {problem}. Choose one of {listed(platforms, 20)} with {option('platform')}."
-    )

@@ -1,5 +1,6 @@
 """Loom files: an HDF5 matrix of genes by cells, with attributes along both axes."""
 
+import html
 from pathlib import Path
 from typing import Any
 
@@ -46,8 +47,8 @@ def _attributes(group: h5py.Group, n: int, id_keys: tuple[str, ...], job: Job) -
     for key, node in group.items():
         if getattr(node, "shape", None) != (n,):
             job.warn(f"Left out the loom attribute {key!r}, which is not a single column.")
-        elif h5py.check_string_dtype(node.dtype):
-            columns[key] = np.array(node.asstr("utf-8")[:], dtype=object)
+        elif h5py.check_string_dtype(node.dtype):  # loom writes ï as &#239;
+            columns[key] = np.array(list(map(html.unescape, node.asstr("utf-8")[:])), dtype=object)
         else:
             columns[key] = node[:]
     ids = next((columns[key] for key in id_keys if key in columns), range(n))

@@ -1,16 +1,15 @@
 """The tables that read counters write: HTSeq, STAR, featureCounts, RSEM, salmon and kallisto."""
 
-import re
 from dataclasses import replace
-from operator import itemgetter
-from pathlib import Path
 
 from anndata import AnnData
 
+from srdgene.io.formats.proteomics import read_proteins
 from srdgene.io.job import Job
-from srdgene.io.names import ID_FIELDS, SAMPLE_ID_FIELDS, file_stem, plain
+from srdgene.io.names import ID_FIELDS, MEASURE, SAMPLE_ID_FIELDS, plain
+from srdgene.io.tables.assembly import TALLIES
 from srdgene.io.tables.grid import SEP, Grid, usual_width
-from srdgene.io.tables.matrix import find_header, is_tally, read_matrix, squared
+from srdgene.io.tables.matrix import find_header, read_columns, read_matrix, squared
 from srdgene.io.tables.numbers import MISSING, looks_numeric
 
 # A file per sample: the column of counts, and another that marks the format.
@@ -22,31 +21,19 @@ _PER_SAMPLE = {
 }
 _ID_TITLES = ("transcriptid", "geneid", "targetid", "name")
 _FEATURECOUNTS = ["geneid", "chr", "start", "end", "strand", "length"]
-_VALUE_TITLE = re.compile(r"(raw.?|read.?)?(counts?|reads|values?|tpm|[fr]pkm|cpm|signal)", re.I)
-_NAMED_BY_FOLDER = {"quant", "abundance", "readspergene", "matrix"}
-_CELL_RANGER_FOLDERS = ("outs", "filtered_", "raw_")
 
 
-def sample_name(path: Path) -> str:
-    """The sample that a file is named for, or its folder if the tool always uses one name."""
-    for part in reversed(path.absolute().parts):
-        stem = file_stem(part.partition(".mtx")[0]).removesuffix("_matrix")
-        if plain(stem.partition(".")[0]) not in _NAMED_BY_FOLDER and not part.startswith(
-            _CELL_RANGER_FOLDERS
-        ):
-            return stem
-    return path.name
-
-
-def read_table(path: Path, grid: Grid, job: Job) -> tuple[AnnData, str]:
+def read_table(grid: Grid, sample: str, job: Job) -> tuple[AnnData, str]:
     """Read a table of values, and name the tool that wrote it where its columns tell."""
-    sample = sample_name(path)
     if grid.cells(0)[0] == "N_unmapped" and usual_width(grid) == 4:
         job.counts = True
         job.note("Read the unstranded counts of STAR's output.")
         return _one_sample(sample, ["", "unstranded", "forward", "reverse"], grid, 1, job), "STAR"
-    header, body = _without_header(sample, grid, job) or find_header(grid, job)
+    bare = _without_header(sample, grid, job)
+    header, body = bare or find_header(grid, job)
 
+    if proteins := read_proteins(header, body, job):
+        return proteins
     titles = list(map(plain, header))
     for tool, (counts, mark) in _PER_SAMPLE.items():
         if plain(counts) in titles and plain(mark) in titles:
@@ -56,28 +43,28 @@ def read_table(path: Path, grid: Grid, job: Job) -> tuple[AnnData, str]:
     if titles[:6] == _FEATURECOUNTS:
         job.counts = True
         return read_matrix(header, body, _genes_in_rows(job)), "featureCounts"
-    has_tallies = any(is_tally(name) for name in body[-6:].column(0))
+    has_tallies = not TALLIES.isdisjoint(body[-6:].column(0))
     job.counts |= has_tallies
     lists_samples = job.genes_in == "columns" or plain(header[0]) in SAMPLE_ID_FIELDS
     if len(header) > 1 and not any(header[2:]) and not lists_samples:
-        names_sample = header[1] in job.sample_ids or not _VALUE_TITLE.fullmatch(header[1])
+        names_sample = header[1] in job.sample_ids or not MEASURE.fullmatch(header[1])
         adata = _one_sample(header[1] if names_sample else sample, header, body, 1, job)
     else:
-        adata = read_matrix(header, body, _genes_in_rows(job) if has_tallies else job)
+        adata = read_matrix(header, body, _genes_in_rows(job) if has_tallies or bare else job)
     if has_tallies:
         return adata, "HTSeq"
     # nf-core/rnaseq gives its tables of counts and of TPM the same columns.
-    if header[:2] == ["gene_id", "gene_name"] and "gene_counts" in path.name:
+    if header[:2] == ["gene_id", "gene_name"] and "gene_counts" in grid.name:
         job.counts = True
         return adata, "salmon"
     return adata, "cBioPortal" if header[0] == "Hugo_Symbol" else "table"
 
 
 def _without_header(sample: str, grid: Grid, job: Job) -> tuple[list[str], Grid] | None:
-    """HTSeq writes an id, perhaps a symbol, and a count, with no header above them."""
+    """HTSeq writes an id, perhaps a symbol and other words, and a count, with no header."""
     last = [cell for cell in grid.cells(len(grid.rows) - 1) if cell]
     width = len(grid.rows[-1].rstrip(SEP).split(SEP))
-    if width not in (2, 3) or usual_width(grid) > 4 or any(map(looks_numeric, last[1:-1])):
+    if width < 2 or usual_width(grid) > width + 2 or any(map(looks_numeric, last[1:-1])):
         return None
     for row in range(min(len(grid.rows), 50)):
         cells = grid.cells(row)
@@ -96,7 +83,11 @@ def _without_header(sample: str, grid: Grid, job: Job) -> tuple[list[str], Grid]
         return None
     if row:
         job.note(f"{grid.name}: skipped {row} lines above the values.")
-    return ["", "gene_name", sample] if width == 3 else ["", sample], grid[row:]
+    body = grid[row:]
+    fields = [f"column_{j}" for j in range(2, width)]
+    if fields and 2 * len(set(body.column(1))) > len(body.rows):
+        fields[0] = "gene_name"
+    return ["", *fields, sample], body
 
 
 def _genes_in_rows(job: Job) -> Job:
@@ -109,8 +100,5 @@ def _one_sample(sample: str, header: list[str], body: Grid, column: int, job: Jo
     header, body = squared(header, body, job)
     titles = list(map(plain, header))
     ids = next((titles.index(name) for name in _ID_TITLES if name in titles), 0)
-    symbols = [j for j, name in enumerate(titles) if j != ids and name == "genename"]
-    pick = itemgetter(ids, column, *symbols)
-    body = replace(body, rows=[SEP.join(pick(row.split(SEP))) for row in body.rows])
-    header = [header[ids], sample, *(header[j] for j in symbols)]
-    return read_matrix(header, body, job, value_columns=[1])
+    symbols = {header[j]: j for j, name in enumerate(titles) if j != ids and name == "genename"}
+    return read_columns(header, body, ids, symbols, {sample: column}, job)

@@ -10,7 +10,7 @@ from anndata import AnnData
 
 from srdgene.errors import InputError
 from srdgene.io.columns import annotated_matrix, gene_frame, sample_frame, text_index
-from srdgene.io.formats.geo import Attributes, choose_platform, cut_off, no_table, sample_columns
+from srdgene.io.formats.geo import Attributes, cut_off, no_table, sample_columns
 from srdgene.io.job import Job
 from srdgene.io.memory import require_memory
 from srdgene.io.tables.grid import SEP, Grid
@@ -123,7 +123,7 @@ def _read_family(name: str, lines: list[str], entities: list[Entity], job: Job) 
     if not any(sample.table for sample in samples):
         raise no_table(name, series.attributes["supplementary_file"])
     platforms = list(dict.fromkeys(s.first("platform_id") for s in samples if s.table))
-    platform = choose_platform(name, platforms, job)
+    platform = job.choose("platform", platforms, name)
     values = {}
     for sample in samples:
         header, body = _table(name, lines, sample)

@@ -1,5 +1,6 @@
 """AnnData's own stores, h5ad and zarr, in memory or left on disk."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,9 +17,10 @@ from anndata.io import read_elem, sparse_dataset, write_elem
 
 from srdgene.atomic import replacing
 from srdgene.errors import InputError
-from srdgene.io.columns import annotated_matrix
+from srdgene.io.columns import annotated_matrix, text_index
 from srdgene.io.job import Job
 from srdgene.io.memory import require_memory, usable_bytes
+from srdgene.messages import option
 
 _AUTO_BACKED_BYTES = 2**30
 _BLOCK_CELLS = 2**23
@@ -45,13 +47,22 @@ def read_store(path: Path, job: Job) -> AnnData:
         if path.is_dir():
             import zarr
 
-            return _read(path, zarr.open_group(path, mode="r"), job)
-        # The file closes once nothing refers to it, which is at once unless it stays on disk.
-        return _read(path, h5py.File(path), job)
+            adata = _read(path, zarr.open_group(path, mode="r"), job)
+        else:
+            # The file closes once nothing refers to it, which is at once unless it stays on disk.
+            adata = _read(path, h5py.File(path), job)
+        # SeuratDisk leaves the names of the genes of .raw in a column.
+        if adata.raw is not None and "_index" in (genes := adata.raw.var):
+            genes.index = text_index(genes.pop("_index"))
+        return adata
 
 
 def _read(path: Path, store: Any, job: Job) -> AnnData:
-    size = sum(_n_bytes(store[key]) for key in ("X", "layers", "raw", "raw.X") if key in store)
+    sizes = {key: _n_bytes(store[key]) for key in store}
+    size = sum(sizes.pop(key, 0) for key in ("X", "layers", "raw", "raw.X"))
+    if sizes:  # these are always loaded
+        way_out = f"Save it without what is large in .{max(sizes, key=sizes.__getitem__)}."
+        require_memory(sum(sizes.values()), path.name, way_out)
     wanted = _is_large(size) if job.backed == "auto" else job.backed
     is_old = "encoding-type" not in store["obs"].attrs
     if wanted and not is_old:
@@ -59,9 +70,9 @@ def _read(path: Path, store: Any, job: Job) -> AnnData:
     way_out = (
         "It predates anndata 0.7: save it again with a recent anndata, to be read in blocks."
         if is_old
-        else "Pass backed=True to read it from disk in blocks."
+        else f"Pass {option('backed', True)} to read it from disk in blocks."
     )
-    require_memory(size, path.name, way_out)
+    require_memory(size + sum(sizes.values()), path.name, way_out)
     return anndata.read_zarr(path) if path.is_dir() else anndata.read_h5ad(path)
 
 
@@ -71,7 +82,7 @@ def _is_large(n_bytes: int) -> bool:
 
 def _n_bytes(node: Any) -> int:
     if hasattr(node, "dtype"):
-        return int(np.prod(node.shape or ())) * (getattr(node.dtype, "itemsize", 0) or 8)
+        return math.prod(node.shape or ()) * (getattr(node.dtype, "itemsize", 0) or 8)
     return sum(_n_bytes(node[key]) for key in node)
 
 

@@ -16,33 +16,10 @@ from srdgene.io.memory import require_memory
 from srdgene.io.names import plain
 from srdgene.io.tables.grid import find_separator, split_lines
 from srdgene.io.text import read_lines, unpacked
-from srdgene.messages import listed, option
+from srdgene.messages import listed
 
 _GENES = "geneexpression"
 _BYTES_PER_ENTRY = 32  # coordinates and value, and the CSR copy
-
-
-def find_mtx(folder: Path) -> list[Path]:
-    """Cell Ranger 2 puts the matrix one folder down, under the genome's name."""
-    return sorted(folder.glob("*.mtx*")) or sorted(folder.glob("*/*.mtx*"))
-
-
-def _choose_genome(name: str, genomes: list[str], job: Job) -> str:
-    if job.genome in genomes or (job.genome is None and len(genomes) == 1):
-        return job.genome or genomes[0]
-    problem = f"has no genome {job.genome!r}" if job.genome else "holds several genomes"
-    raise InputError(f"{name} {problem}. Choose one of {listed(genomes)} with {option('genome')}.")
-
-
-def read_folder(folder: Path, job: Job) -> AnnData:
-    matrices = find_mtx(folder)
-    if len(matrices) == 1:
-        return read_mtx(matrices[0], job)
-    genomes = {path.parent.name: path for path in matrices}
-    if len(genomes) < len(matrices):
-        shown = listed(path.name for path in matrices)
-        raise InputError(f"{folder} holds several matrices ({shown}): name the ones to read.")
-    return read_mtx(genomes[_choose_genome(folder.name, list(genomes), job)], job)
 
 
 def _companion(matrix: Path, kinds: tuple[str, ...]) -> list[list[str]]:
@@ -97,7 +74,7 @@ def read_h5(path: Path, job: Job) -> AnnData:
             names = {"gene_ids": "id", "feature_types": "feature_type", "genome": "genome"}
             columns = {new: strings(features[old]) for new, old in names.items() if old in features}
         else:
-            group = file[_choose_genome(path.name, list(file), job)]
+            group = file[job.choose("genome", list(file), path.name)]
             symbols, columns = strings(group["gene_names"]), {"gene_ids": strings(group["genes"])}
         parts = [group[key] for key in ("data", "indices", "indptr")]
         require_memory(2 * sum(part.nbytes for part in parts), path.name)
@@ -119,7 +96,7 @@ def _cells_by_genes(
             kinds = listed(var["feature_types"][~keep].unique())
             job.warn(f"Left out {(~keep).sum():,} features that are not genes: {kinds}.")
     if job.genome and "genome" in var:
-        genome = _choose_genome("The matrix", list(var["genome"][keep].unique()), job)
+        genome = job.choose("genome", list(var["genome"][keep].unique()), "The matrix")
         keep = keep & (var["genome"] == genome).to_numpy()
     if not keep.all():
         X, var = X[:, keep], var[keep]

@@ -14,6 +14,7 @@ from srdgene.io.names import spread
 SEP = "\x1f"
 BLANK = SEP + " \t\xa0"
 _SPACED_DECIMAL_COMMAS = re.compile(r" -?\d+,\d+ +-?\d+,\d+( |$)")
+_MAX_COLUMNS = 2_000_000
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -104,6 +105,8 @@ def split_lines(
                     f"{name}, line {at + first_line}: a quote opens and is not closed properly "
                     f"({error}). The file may be cut off."
                 ) from error
+        if len(row) > _MAX_COLUMNS and row.count(SEP) >= _MAX_COLUMNS:
+            raise InputError(f"{name}, line {at + first_line} has over {_MAX_COLUMNS:,} fields.")
         if not is_blank(row) and not row.startswith("```"):
             rows.append(row)
             numbers.append(at + first_line)

@@ -1,54 +1,72 @@
 """Which column of a table holds the ids, which way round it lies, and what is not a value."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from srdgene.errors import InputError
 from srdgene.io import names
 from srdgene.io.job import Job
-from srdgene.io.names import counts_up, loose_id, plain, share_matching
+from srdgene.io.matching import find_in_sheet
+from srdgene.io.names import counts_up, loose_id, plain, shape, share_matching, spread
 from srdgene.messages import listed, option
 
 
 @dataclass(frozen=True)
-class Columns:
-    """A table's columns, before any value is parsed."""
+class Table:
+    """A table's cells, before any value is parsed."""
 
     source: str
     header: list[str]
     text: set[int]  # the columns that hold words
-    cells: Callable[[int], list[str]]
+    column: Callable[[int], list[str]]
+    block: Callable[[Sequence[int], Sequence[int]], list[list[str]]]  # rows, columns: a list a row
 
 
-def find_ids(table: Columns, job: Job) -> int | None:
+def find_ids(table: Table, job: Job) -> int | None:
     """The column that names the rows, if there is one."""
-    header = [plain(name) for name in table.header]
-    named = [j for j, name in enumerate(header) if name in names.ID_FIELDS]
-    words = [j for j in sorted(table.text) if header[j] not in names.SAMPLE_FIELDS]
-    if 0 not in named and counts_up(table.cells(0)):
-        for j in [*named, *words]:
-            if j in named or len(set(cells := table.cells(j))) == len(cells):
-                return j
-    if not header[0] or 0 in named:
-        return 0
-    for j in sorted(table.text)[:10]:
-        cells = table.cells(j)
-        if len(set(cells)) == len(cells) and 2 * sum(c in job.sample_ids for c in cells) > len(
-            cells
-        ):
-            return j
-    if 0 in words and (not named or 2 * len(set(cells := table.cells(0))) > len(cells)):
-        return 0
-    if named:
-        return named[0]
-    first = table.cells(0)
-    could_name = 0 in table.text or all(cell.isdigit() for cell in first)
-    if could_name and len(set(first)) == len(first) and table.header[0] not in job.sample_ids:
-        return 0
-    return words[0] if words else None
+    titles = [plain(name) for name in table.header]
+    first = table.column(0)
+    named = [j for j, title in enumerate(titles) if title in names.ID_FIELDS]
+    describing = (names.SAMPLE_FIELDS | names.GENE_FIELDS) - names.ID_FIELDS - {"accession"}
+    asked = job.named(table.header)
+    words = sorted(table.text)
+    # Whole numbers that never repeat are ids, unless their column is named like the values'.
+    is_sample = table.header[0] in job.sample_ids or shape(table.header[0]) in map(
+        shape, table.header[1:3]
+    )
+    first_could = (
+        not titles[0]
+        or 0 in table.text
+        or (all(map(str.isdigit, first)) and len(set(first)) == len(first) and not is_sample)
+    )
+    columns = sorted({*([0] if first_could else []), *named[:10], *words[:10], *words[-3:]})
+    some = table.block(spread(range(len(first)), 300), columns)
+
+    def merit(j: int) -> tuple[bool, ...]:
+        cells = [row[columns.index(j)] for row in some]
+        n_distinct = len(set(cells) - {""})
+        is_unique = n_distinct == len(cells)
+        in_sheet = is_unique and 2 * sum(cell in job.sample_ids for cell in cells) > len(cells)
+        is_prose = 2 * sum(cell.count(" ") > 1 for cell in cells) > len(cells)
+        numbers_rows = j == 0 and j not in named and counts_up(first)
+        is_field = j in asked or titles[j] in describing
+        could = not is_field or (j == 0 and is_unique and titles[j] not in names.GENE_FIELDS)
+        holds_ids = 2 * n_distinct > len(cells) and not is_prose and not numbers_rows
+        is_listed = in_sheet and (j in table.text or j in named)
+        return could or is_listed, is_listed, holds_ids, j == 0, j in named
+
+    best = max(columns, key=merit, default=None)
+    return best if best is not None and merit(best)[0] else None
 
 
-def genes_are_rows(table: Columns, id_column: int | None, ids: list[str], job: Job) -> bool:
+def are_classes(ids: Sequence[str]) -> bool:
+    """Whether these are a few names that each stand for several samples."""
+    sizes = Counter(ids)
+    return len(sizes) > 1 and min(sizes.values()) > 2 and "" not in sizes
+
+
+def genes_are_rows(table: Table, id_column: int | None, ids: list[str], job: Job) -> bool:
     if job.genes_in:
         return job.genes_in == "rows"
     across = [name for j, name in enumerate(table.header) if j != id_column and j not in table.text]
@@ -63,8 +81,14 @@ def genes_are_rows(table: Columns, id_column: int | None, ids: list[str], job: J
 
     def in_sheet(some: Sequence[str]) -> float:
         # A share, not a count: numeric gene ids meet a few of a sheet's ages and row numbers.
-        some = names.spread(some, 2000)
+        some = spread(some, 2000)
         return sum(n in job.sample_ids or loose_id(n) in job.sample_ids for n in some) / len(some)
+
+    def partly_in_sheet(some: Sequence[str]) -> float:
+        return sum(map(bool, find_in_sheet(some, job.sheet_ids))) / len(some)
+
+    def by_named() -> int:
+        return bool(job.named(ids)) - bool(job.named(table.header) - {id_column})
 
     def by_corner() -> int:
         # Transposing in a spreadsheet leaves the corner as it was, so the shape must not object.
@@ -73,7 +97,9 @@ def genes_are_rows(table: Columns, id_column: int | None, ids: list[str], job: J
         return -(corner in names.SAMPLE_ID_FIELDS and 2 * n_across >= len(ids))
 
     signs: dict[str, Callable[[], int]] = {
+        f"where {listed(job.sample_columns, 1)} stands": by_named,
         "the ids in the sample sheet": lambda: -leaning(in_sheet) if job.sample_ids else 0,
+        "parts of the ids in the sample sheet": lambda: -leaning(partly_in_sheet),
         "the genes asked for": lambda: leaning(lambda some: sum(n in job.gene_ids for n in some)),
         "the number of labels": lambda: (n_across == job.n_samples) - (len(ids) == job.n_samples),
         "the form of the gene ids": lambda: leaning(
@@ -86,6 +112,7 @@ def genes_are_rows(table: Columns, id_column: int | None, ids: list[str], job: J
             bool(fields & names.GENE_FIELDS) - bool(fields & names.SAMPLE_FIELDS)
         ),
         "the name of the id column": by_corner,
+        "the classes that stand in place of ids": lambda: -leaning(are_classes),
     }
     if not across:
         raise InputError(f"{table.source} has no column of numbers: {listed(table.header)}.")
@@ -103,16 +130,40 @@ def genes_are_rows(table: Columns, id_column: int | None, ids: list[str], job: J
     )
 
 
-def field_columns(table: Columns, id_column: int | None, rows: bool, job: Job) -> list[int]:
-    """The columns that describe the rows, and hold no expression values."""
-    known = names.GENE_FIELDS if rows else names.SAMPLE_FIELDS | names.SAMPLE_ID_FIELDS
+def field_columns(table: Table, id_column: int | None, in_rows: bool, job: Job) -> set[int]:
+    """The columns that describe the rows, by their words or by their names."""
+    known = names.GENE_FIELDS if in_rows else names.SAMPLE_FIELDS | names.SAMPLE_ID_FIELDS
     known |= names.TOTALS | {"id", "index"}
-    fields = []
-    for j, name in enumerate(table.header):
-        is_field = plain(name) in known
-        # A sample of the sheet is a sample even if its cells are words: they are then errors.
-        if rows and name in job.sample_ids and not is_field:
-            continue
-        if j != id_column and (j in table.text or is_field):
-            fields.append(j)
-    return fields
+    fields = {j for j, name in enumerate(table.header) if plain(name) in known}
+    # A sample of the sheet is a sample even if its cells are words: they are then errors.
+    fields |= {j for j in table.text if not (in_rows and table.header[j] in job.sample_ids)}
+    return fields - {id_column} | (set() if in_rows else job.named(table.header))
+
+
+def not_in_sheet(table: Table, columns: list[int], job: Job) -> set[int]:
+    """Of the `columns` that could be samples, those that the sheet shows to be something else.
+
+    One that is named like the sheet's samples is a sample without a row.
+    """
+    titles = [table.header[j] for j in columns]
+    ids = find_in_sheet(titles, job.sheet_ids)
+    pairs = [(title, name) for title, name in zip(titles, ids, strict=True) if name]
+    for name in [name for name, n in Counter(name for _, name in pairs).items() if n > 1][:1]:
+        shared = [title for title, other in pairs if other == name]
+        if any(names.MEASURE.search(title[len(name) :]) for title in shared):
+            raise InputError(
+                f"{table.source} has several measures of {name!r} ({listed(shared)}). Put the "
+                "full names of the columns to use in the sample sheet."
+            )
+
+    def kind(title: str) -> str:
+        return "id" if names.SAMPLE_ID.match(title) else shape(title)
+
+    kinds = {kind(title) for title, _ in pairs}
+    others = {j for j in columns if kind(table.header[j]) not in kinds} if len(pairs) > 1 else set()
+    if others:
+        job.warn(
+            f"{len(others):,} columns of {table.source} are not in the sample sheet, and were not "
+            f"read as samples: {listed(table.header[j] for j in sorted(others))}."
+        )
+    return others

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -24,7 +24,7 @@ NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _NUMBER_LIKE = re.compile(
     r"[-+−(]?([.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?|inf(inity)?)[-)%]?|#[A-Z/0]+[!?]", re.I
 )
-_BLOCK_CELLS = 50_000  # small enough for the parser to stay in the processor's cache
+_BLOCK_CELLS = 200_000  # small enough for the parser to stay in the processor's cache
 
 # What a mark that groups thousands never does: follow a lone 0, four digits or no digit, or stand
 # before other than three digits.
@@ -39,6 +39,7 @@ _GROUPING = {
     for decimal, marks in _GROUP_MARKS.items()
 }
 _UNMARKED = re.compile(rf"(^|{SEP}) *-?\d{{1,3}} *({SEP}|$)")
+_DIGITS = f"0123456789{SEP}".encode()
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 # Where the cell at (row, column) of the values is, in the user's terms.
@@ -47,6 +48,15 @@ Locate = Callable[[int, int], str]
 
 def looks_numeric(cell: str) -> bool:
     return bool(_NUMBER_LIKE.fullmatch(cell))
+
+
+def filled(cells: Sequence[str]) -> list[str]:
+    return [cell for cell in cells if cell not in MISSING]
+
+
+def is_words(cells: Sequence[str]) -> bool:
+    present = filled(cells)
+    return sum(map(looks_numeric, present)) < 0.2 * len(present)
 
 
 def not_a_number(place: str, value: object) -> InputError:
@@ -88,8 +98,11 @@ def parse_numbers(
         job.note("Numbers were read with a decimal comma.")
     step = max(_BLOCK_CELLS // out.shape[1], 1)
     for start in range(0, len(out), step):
-        text = SEP.join(rows[start : start + step])
-        values = _parse_block(text if decimal == "." else _respell(text, decimal))
+        block = rows[start : start + step]
+        values = _parse_counts(block)
+        if values is None:
+            text = SEP.join(block)
+            values = _parse_block(text if decimal == "." else _respell(text, decimal))
         if values is None:
             values = _parse_cells(text, decimal, range(len(out))[start : start + step], locate)
         out[start : start + step] = values.reshape(-1, out.shape[1])
@@ -100,6 +113,16 @@ def _respell(text: str, decimal: str) -> str:
         text = _GROUPING[decimal].sub("", text)
     text = text.replace("−", "-")
     return text.translate(_SWAP_MARKS) if decimal == "," else text
+
+
+def _parse_counts(rows: list[str]) -> np.ndarray | None:
+    """NumPy reads whole numbers twice as fast as pandas. Before 2.3 it also rounded others."""
+    if not all(row and not row.encode().translate(None, _DIGITS) for row in rows):
+        return None
+    try:
+        return np.loadtxt(rows, dtype=np.int64, delimiter=SEP)
+    except ValueError:  # an empty cell, or too many digits
+        return None
 
 
 def _parse_block(text: str) -> np.ndarray | None:

@@ -1,6 +1,8 @@
 """A worksheet of an Excel or OpenDocument file as rows of cells."""
 
+import re
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,10 @@ from srdgene.messages import listed, option
 
 # Memory per byte of a sheet's XML: the parsed cells, a Python object for each, and the rows.
 _EXPANSION = 4
+_BYTES_PER_CELL = 64  # of the rectangle from A1, whether filled or not
+# calamine fills the whole rectangle around a sheet's cells, and aborts if that does not fit.
+_MAX_AREA, _MAX_AREA_PER_CELL = 1_000_000, 100
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>(?!</)')
 
 
 def is_workbook(path: Path) -> bool:
@@ -32,6 +38,7 @@ def read_grids(path: Path) -> dict[str, Grid]:
 
     try:
         require_memory(_EXPANSION * _unpacked_size(path), path.name)
+        _check_extents(path)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
             grids = {
@@ -41,7 +48,7 @@ def read_grids(path: Path) -> dict[str, Grid]:
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible
             }
-    except (CalamineError, zipfile.BadZipFile, OSError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError) as error:
         raise InputError(
             f"{path.name} cannot be read as a workbook ({error}). "
             "It may be cut off, damaged or protected by a password."
@@ -77,7 +84,34 @@ def _unpacked_size(path: Path) -> int:
         return sum(member.file_size for member in archive.infolist())
 
 
+def _check_extents(path: Path) -> None:
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        for member in (name for name in archive.namelist() if re.search(r"sheets/\w+\.xml$", name)):
+            n_cells = n_rows = 0
+            letters: set[bytes] = set()
+            with archive.open(member) as file:
+                while block := file.read(2**22):
+                    if cells := _FILLED_CELL.findall(block):
+                        n_cells, n_rows = n_cells + len(cells), max(n_rows, int(cells[-1][1]))
+                        letters.update(column for column, _ in cells)
+            last = max(letters, key=lambda column: (len(column), column), default=b"")
+            n_columns = sum((letter - 64) * 26**at for at, letter in enumerate(last[::-1]))
+            _check_area(path.name, n_rows, n_columns, n_cells)
+
+
+def _check_area(name: str, n_rows: int, n_columns: int, n_cells: int) -> None:
+    if n_rows * n_columns > max(_MAX_AREA, _MAX_AREA_PER_CELL * n_cells):
+        raise InputError(
+            f"{name} has a sheet of {n_cells:,} cells that reach to row {n_rows:,} and column "
+            f"{n_columns:,}. Delete the stray cell: Ctrl+End shows how far a sheet reaches."
+        )
+
+
 def _grid(name: str, sheet: Any) -> Grid:
+    last_row, last_column = sheet.end or (0, 0)
+    require_memory(_BYTES_PER_CELL * (last_row + 1) * (last_column + 1), name)
     cells = sheet.to_python(skip_empty_area=False)
     rows = {line: SEP.join(map(cell_text, row)) for line, row in enumerate(cells, 1)}
     rows = {line: row for line, row in rows.items() if not is_blank(row)}

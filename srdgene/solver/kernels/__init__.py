@@ -2,6 +2,8 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +38,16 @@ def kernel(function: Callable[..., Any]) -> Any:
     config: Any = numba.config
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE)
     try:
-        return numba.njit(cache=True, **OPTIONS)(function)
+        compiled: Any = numba.njit(cache=True, **OPTIONS)(function)
     except RuntimeError:  # no folder is writable
         return numba.njit(**OPTIONS)(function)
     finally:
         config.CACHE_DIR = users_folder
+    if cache := getattr(compiled, "_cache", None):  # numba lets a full disk end the call
+        cache.save_overload = partial(_save_if_possible, cache.save_overload)
+    return compiled
+
+
+def _save_if_possible(save: Callable[..., None], *build: Any) -> None:
+    with suppress(OSError):
+        save(*build)

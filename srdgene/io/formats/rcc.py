@@ -1,0 +1,53 @@
+"""NanoString's RCC files: the counts of one lane of an nCounter cartridge."""
+
+import re
+
+from anndata import AnnData
+
+from srdgene.errors import InputError
+from srdgene.io.columns import sample_frame
+from srdgene.io.job import Job
+from srdgene.io.tables.grid import Grid
+from srdgene.io.tables.matrix import read_columns, squared
+from srdgene.messages import listed
+
+_COLUMNS = ["CodeClass", "Name", "Accession", "Count"]
+_ATTRIBUTES = {
+    "title": ("Sample_Attributes", "ID"),
+    "cartridge": ("Lane_Attributes", "CartridgeID"),
+}
+
+
+def is_rcc(grid: Grid) -> bool:
+    return grid.cells(0)[0] == "<Header>"
+
+
+def read_rcc(grid: Grid, sample: str, job: Job) -> AnnData:
+    keys = grid.column(0)
+
+    def section(name: str) -> Grid:
+        if f"<{name}>" not in keys or f"</{name}>" not in keys:
+            return grid[:0]
+        return grid[keys.index(f"<{name}>") + 1 : keys.index(f"</{name}>")]
+
+    codes = section("Code_Summary")
+    if len(codes.rows) < 2 or codes.cells(0)[:4] != _COLUMNS:
+        raise InputError(f"{grid.name} is cut off or not RCC: it has no whole <Code_Summary>.")
+    header, body = squared(codes.cells(0), codes[1:], job)
+    kinds = body.column(0)
+    if any(re.fullmatch(r"Endogenous\ds", kind) for kind in kinds):
+        raise InputError(f"{grid.name} holds several samples (PlexSet): export a table of counts.")
+    controls = {i for i, k in enumerate(kinds) if not k.startswith(("Endogenous", "Housekeeping"))}
+    if controls:
+        shown = listed(sorted({kinds[i] for i in controls}))
+        job.warn(f"Left out {len(controls):,} control probes of the assay: {shown}.")
+    job.counts = True
+    fields = {"symbol": 1, "accession": 2, "code_class": 0}
+    adata = read_columns(header, body.without(controls), 1, fields, {sample: 3}, job)
+    described = []
+    for name, (part, key) in _ATTRIBUTES.items():
+        lines = section(part)
+        if value := dict(zip(lines.column(0), lines.column(1), strict=True)).get(key):
+            described.append((name, [value]))
+    adata.obs = sample_frame([sample], [], job).assign(**dict(described))
+    return adata
