@@ -1,0 +1,54 @@
+"""Moderated t statistics (Smyth 2004): genes of like mean lend each other their variance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+from numpy.polynomial.legendre import legvander
+from scipy.special import digamma, ndtri, polygamma, stdtr
+
+_GENES_PER_TERM, _MOST_TERMS = 50, 5  # of the polynomial that is the trend
+_PRIOR_DFS = np.geomspace(1000, 0.01, 300)
+SMALLEST_P = 1e-300
+
+
+@dataclass(frozen=True)
+class Prior:
+    variances: ndarray  # by gene
+    df: float
+
+    @classmethod
+    def of(cls, squares: ndarray, df: ndarray | int, means: ndarray) -> "Prior":
+        """From each gene's sum of squared residuals, by the moments of the log variances."""
+        n_genes = len(squares)
+        if n_genes < 4 or not np.median(squares) > 0:
+            return cls(np.zeros(n_genes), 0.0)
+        variances, half = squares / df, np.divide(df, 2)
+        logs = np.log(np.maximum(variances, 1e-5 * np.median(variances)) * half) - digamma(half)
+        n_terms = min(1 + n_genes // _GENES_PER_TERM, _MOST_TERMS)
+        means = means.astype(np.float32)  # so that rounding does not order equal means
+        places = np.searchsorted(np.sort(means), means) * (2 / n_genes) - 1
+        terms = legvander(places, n_terms - 1)
+        trend = terms @ np.linalg.lstsq(terms.T @ terms, terms.T @ logs)[0]
+        excess = np.square(logs - trend).sum() / (n_genes - n_terms) - polygamma(1, half).mean()
+        prior_df = np.interp(excess, polygamma(1, _PRIOR_DFS / 2), _PRIOR_DFS)
+        prior_df = float(min(prior_df, n_genes * np.mean(df)))
+        return cls(np.exp(trend + digamma(prior_df / 2)) / (prior_df / 2), prior_df)
+
+    def moderate(self, squares: ndarray, df: ndarray | int) -> ndarray:
+        return np.maximum((squares + self.df * self.variances) / (df + self.df), 1e-60)
+
+
+def as_normal(t: ndarray, df: ndarray | float) -> ndarray:
+    """The z-score with the same p-value."""
+    tail = np.maximum(stdtr(df, -np.abs(t)), SMALLEST_P / 2)
+    return np.copysign(ndtri(tail), t)
+
+
+def q_values(p_values: ndarray) -> ndarray:
+    """Benjamini and Hochberg's. scipy.stats has them too, but takes half a second to import."""
+    order = np.argsort(p_values)[::-1]
+    rates = p_values[order] * len(order) / np.arange(len(order), 0, -1)
+    q = np.empty(len(order))
+    q[order] = np.minimum.accumulate(rates)
+    return np.minimum(q, 1.0)
