@@ -12,8 +12,6 @@ from srdgene.schema import check_schema
 
 __all__ = ["genes", "model", "panel", "panel_curve", "samples", "summary"]
 
-_EXTRA_GENE_COLUMNS = ["p_value", "log2_fold_change", "position"]
-
 
 def result(adata: AnnData, *, key: str = "srdgene") -> Mapping[str, Any]:
     """`adata.uns[key]`, once it is known to be a result that this release can read."""
@@ -26,10 +24,9 @@ def result(adata: AnnData, *, key: str = "srdgene") -> Mapping[str, Any]:
 def genes(
     adata: AnnData, group: Any = None, *, key: str = "srdgene", extra: bool = False
 ) -> pd.DataFrame:
-    """A row for each class and gene, by falling frequency, as in genes.tsv.
+    """A row for each class and gene, from the best of each class, as in genes.tsv.
 
-    `group` keeps one class. `extra` adds `p_value`, `log2_fold_change`, and the gene's `position`
-    in the matrix.
+    `group` keeps one class. `extra` adds the gene's `position` in the matrix.
     """
     table = result(adata, key=key)["genes"]
     if group is not None:
@@ -37,7 +34,7 @@ def genes(
         if str(group) not in groups:
             raise InputError(f"There is no contrast for '{group}'. Groups: {', '.join(groups)}.")
         table = table[table["group"] == str(group)]
-    return _plain(table if extra else table.drop(columns=_EXTRA_GENE_COLUMNS))
+    return _plain(table if extra else table.drop(columns="position"))
 
 
 def samples(adata: AnnData, *, key: str = "srdgene", extra: bool = False) -> pd.DataFrame:

@@ -73,12 +73,15 @@ def select(
     ] = None,
     folds: Annotated[int, _in("Method", "Folds of cross-validation.")] = 10,
     permutations: Annotated[
-        int | None, _in("Method", "Permutations for the q-values; by default 20 to 100.")
+        int | None, _in("Method", "Permutations that check the q-values; by default 20 to 100.")
     ] = None,
     max_per_side: Annotated[
         int, _in("Method", "The most samples that a fit draws from each side of a contrast.")
     ] = 500,
     fdr: Annotated[float, _in("Method", "The false discovery rate of the selected genes.")] = 0.1,
+    trust_labels: Annotated[
+        bool, _in("Method", "Test the genes on the labels as given.", "--trust-labels")
+    ] = False,
     seed: Annotated[int, _in("Method", "The same seed gives the same result.")] = 0,
     panel: Annotated[
         int | None, _in("Panel", "Also pick N genes that complement each other.", metavar="N")
@@ -138,7 +141,8 @@ def select(
             transform=transform, preset=preset, loss=loss, rule=rule, n_repeats=repeats,
             n_folds=folds, n_permutations=permutations, max_per_side=max_per_side, fdr=fdr,
             mask_var=gene_list(genes) or None, housekeeping=gene_list(housekeeping),
-            size_factors=size_factors, where=conditions(where), rng=seed, **workers,
+            size_factors=size_factors, where=conditions(where), trust_labels=trust_labels,
+            rng=seed, **workers,
         )  # fmt: skip
         if panel is not None:
             tl.panel(

@@ -15,18 +15,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from srdgene.errors import InputError
 from srdgene.estimators._arguments import check_arguments
-from srdgene.fitting.plan import Plan, make_plan
+from srdgene.fitting.plan import make_plan
 from srdgene.messages import Notes
 from srdgene.running.runner import Runner
 from srdgene.selection import engine
-from srdgene.selection.ranking import ranks_in_turn
+from srdgene.selection.ranking import gene_orders, ranks_in_turn
 from srdgene.study.donors import MIN_DONORS, dependence
-from srdgene.study.study import Exchange, Settings, Study
-from srdgene.testing.units import label_units
+from srdgene.study.study import Exchange, Settings
+from srdgene.testing.genes import gene_tests
+
+_INSTEAD = "or select by threshold or max_features"
 
 
 class StabilitySelector(SelectorMixin, BaseEstimator):
-    """Keep the genes that SRD selects more steadily than it does on permuted labels.
+    """Keep the genes that differ between the classes, even when some labels are wrong.
 
     With more than two classes, each is set against the rest, and a gene is kept if any keeps it.
 
@@ -44,20 +46,27 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
         As in `srdgene.tl.select`: by default 1,000 models and 100 permutations for a small study.
     label_of
         What carries a label that varies within a group. "sample", the cautious choice: a group's
-        rows of one class are permuted as one. "cell": each row has its own, as with cell types.
+        rows of one class count as one. "cell": each row has its own, as with cell types.
+    trust_labels
+        Test on the labels as given, without allowing for those that the genes contradict.
     loss, delta, class_weight, max_per_side, random_state, n_jobs
         As in `SRDClassifierCV`.
 
     Attributes
     ----------
-    frequencies_, scores_, q_values_
+    frequencies_, scores_, q_values_, q_values_given_labels_
         By gene, and for more than two classes, classes x genes: the share of tuned models that
-        hold it, its stability score, and that score's q-value (NaN without permutations).
+        hold it, its stability score, and its q-values (NaN without permutations).
     ranking_
-        Each gene's place, from 1, by falling frequency and then mean absolute coefficient. With
-        more than two classes, they take turns.
+        Each gene's place, from 1, as in `srdgene.get.genes`. With more than two classes, they
+        take turns.
     support_, classes_
         Which genes are kept, and the sorted labels.
+
+    Examples
+    --------
+    >>> data = sg.datasets.simulate(flip=0.1)
+    >>> kept = sg.StabilitySelector(n_repeats=2).fit(data.X, data.obs["label"]).get_support()
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
@@ -73,6 +82,7 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
         n_folds: int = 10,
         n_permutations: int | None = None,
         label_of: str = "sample",
+        trust_labels: bool = False,
         loss: str = "ramp",
         delta: float = 1.0,
         class_weight: Any = "balanced",
@@ -88,6 +98,7 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
         self.n_folds = n_folds
         self.n_permutations = n_permutations
         self.label_of = label_of
+        self.trust_labels = trust_labels
         self.loss = loss
         self.delta = delta
         self.class_weight = class_weight
@@ -107,19 +118,38 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
                 no_columns, "y", study.codes, "", study.donors, self.label_of, Notes(shown=False)
             )
             study = replace(study, exchange=Exchange(tied.units, tied.blocks, tied.blocks))
-        plan = self._plan(study)
-        runner = Runner(effective_n_jobs(self.n_jobs))
-        found = engine.select(study, plan, runner, with_predictor=False).genes
-        counts, scores, q_values = (
-            samples.in_class_order([getattr(genes, name) for genes in found])
-            for name in ("count", "score", "q_value")
+        plan = make_plan(
+            study,
+            n_folds=self.n_folds,
+            n_repeats=self.n_repeats,
+            n_permutations=self.n_permutations,
+            fdr=self.fdr,
         )
-        frequencies = counts / plan.n_models
+        doubts = plan.n_permutations > 0 and not self.trust_labels
+        runner = Runner(effective_n_jobs(self.n_jobs))
+        selection = engine.select(study, plan, runner, with_predictor=doubts)
+        predicted = selection.predictor.scores.mean(axis=0) if doubts else None
+        found, tests = selection.genes, gene_tests(study, predicted, plan.n_permutations)
+        if self._selects_by_fdr and not all(test.has_q_values for test in tests):
+            raise InputError(
+                "There are too few independent samples to give q-values. Use more samples or "
+                f"groups, label_of='cell' if each row has its own label, {_INSTEAD}."
+            )
+        frequencies, scores, q_values, as_given = map(
+            samples.in_class_order,
+            (
+                [genes.count / plan.n_models for genes in found],
+                [genes.score for genes in found],
+                [test.q_value for test in tests],
+                [test.q_value_given_labels for test in tests],
+            ),
+        )
         self.classes_ = samples.classes
-        self.ranking_ = ranks_in_turn(found)
+        self.ranking_ = ranks_in_turn(gene_orders(study, found, tests, self.fdr), tests)
         self.support_ = self._support(frequencies, q_values)
-        self.frequencies_, self.scores_, self.q_values_ = (
-            table[0] if len(table) == 1 else table for table in (frequencies, scores, q_values)
+        self.frequencies_, self.scores_, self.q_values_, self.q_values_given_labels_ = (
+            table[0] if len(table) == 1 else table
+            for table in (frequencies, scores, q_values, as_given)
         )
         return self
 
@@ -135,29 +165,8 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
             raise InputError(f"max_features must be a whole number, 1 or more, not {most!r}.")
         if self.label_of not in ("sample", "cell"):
             raise InputError(f"label_of must be 'sample' or 'cell', not {self.label_of!r}.")
-
-    def _plan(self, study: Study) -> Plan:
-        plan = make_plan(
-            study,
-            n_folds=self.n_folds,
-            n_repeats=self.n_repeats,
-            n_permutations=self.n_permutations,
-            fdr=self.fdr,
-        )
-        if not self._selects_by_fdr:
-            return plan
-        instead = "or select by threshold or max_features"
-        if not plan.can_reach(self.fdr):
-            raise InputError(
-                f"With {plan.n_permutations} permutations no q-value can be as low as {self.fdr}. "
-                f"Raise n_permutations, {instead}."
-            )
-        if not all(label_units(study, c).can_be_permuted for c in range(len(study.contrasts))):
-            raise InputError(
-                "The labels can be permuted in too few ways to give q-values. Use more samples or "
-                f"groups, label_of='cell' if each row has its own label, {instead}."
-            )
-        return plan
+        if self._selects_by_fdr and self.n_permutations == 0:
+            raise InputError(f"With n_permutations=0 there are no q-values. Raise it, {_INSTEAD}.")
 
     def _support(self, frequencies: ndarray, q_values: ndarray) -> ndarray:
         if self._selects_by_fdr:

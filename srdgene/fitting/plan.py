@@ -26,10 +26,6 @@ class Plan:
     def n_models(self) -> int:
         return self.n_folds * self.n_repeats
 
-    def can_reach(self, fdr: float) -> bool:
-        """No q-value is below 1 / (permutations + 1)."""
-        return 1 / (self.n_permutations + 1) <= fdr
-
     def splits(self, study: Study, n_repeats: int) -> list[Split]:
         splits = []
         for repeat in range(n_repeats):
@@ -65,7 +61,7 @@ def make_plan(
     if n_repeats is None:
         n_repeats = ceil(n_models / n_folds)
     if n_permutations is None:
-        n_permutations = max(min(round(n_models / 5), 100), 20, ceil(2 / fdr))
+        n_permutations = max(min(round(n_models / 5), 100), 20)
     _check_count("models", n_folds * n_repeats, 2)
     n_predictor_repeats = min(n_repeats, ceil(n_models / 200))
     return Plan(int(n_folds), int(n_repeats), int(n_permutations), int(n_predictor_repeats))

@@ -36,7 +36,7 @@ def path_table(setup: Setup, selection: Selection) -> pd.DataFrame:
             "group": group,
             "position": np.tile(setup.values.fitted[top], len(l1s)),
             "l1": np.repeat(l1s, len(top)),
-            "share": found.path.shares[0].toarray()[:, top].ravel(),
+            "share": found.path.shares.toarray()[:, top].ravel(),
         }
         tables.append(pd.DataFrame(table))
     return pd.concat(tables, ignore_index=True).astype({"group": "category"})

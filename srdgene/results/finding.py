@@ -1,44 +1,82 @@
 """The result in a sentence."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
+from srdgene.annotation import symbols_or_ids
 from srdgene.fitting.plan import Plan
 from srdgene.messages import listed, logger
+from srdgene.results.tested import Tested
 from srdgene.study.setup import Setup
+from srdgene.study.study import REST
+
+_MOST_MARKERS = 12
 
 
-def finding(setup: Setup, plan: Plan, contrasts: list[dict[str, Any]], fdr: float) -> str:
-    tested = [c for c in contrasts if c["has_q_values"]]
-    too_few = "there are too few independent donors or samples to permute the labels among"
-    if not tested:
+def finding(setup: Setup, plan: Plan, tested: Tested, genes: pd.DataFrame) -> str:
+    classes, too_few = setup.design.classes, "there are too few independent donors or samples"
+    pairs = [
+        [
+            class_in_words(name, setup.design.options.groupby)
+            for name in classes.contrast_names(contrast)
+        ]
+        for contrast in classes.contrasts
+    ]
+    untested = [
+        pair[0] for pair, test in zip(pairs, tested.tests, strict=True) if not test.has_q_values
+    ]
+    if len(untested) == len(pairs):
         reason = too_few if plan.n_permutations else "no permutations were run"
         return (
             f"No q-values are given: {setup.study.no_error_rate or reason}. "
             "The ranking describes these samples, and is no evidence about others."
         )
-    n_selected, rate = (
-        sum(c["n_selected"] for c in tested),
-        f"a false discovery rate of {fdr * 100:g}%",
-    )
-    if not plan.can_reach(fdr):
-        finding = f"No gene can be selected at {rate}: that takes more permutations."
-    elif not n_selected:
-        finding = f"No gene is selected at {rate}: the ranking may be chance."
-    elif len(contrasts) == 1:
-        genes = "1 gene tells" if n_selected == 1 else f"{n_selected:,} genes tell"
-        finding = f"{genes} {tested[0]['group']} from {tested[0]['reference']} at {rate}."
+    selected, bar = genes[genes["selected"]], bar_in_words(tested)
+    counted = genes_in_words(selected["position"].nunique())
+    if selected.empty:
+        sentence = f"No gene is selected {bar}: the ranking may be chance."
+    elif len(pairs) == 1:
+        tell = "tells" if len(selected) == 1 else "tell"
+        sentence = f"{counted} {tell} {pairs[0][0]} from {pairs[0][1]} {bar}."
     else:
-        n_marked = sum(c["n_selected"] > 0 for c in tested)
-        finding = (
-            f"{n_marked} of {len(contrasts)} classes have genes that tell them from "
-            f"{'the rest' if tested[0]['reference'] == 'rest' else tested[0]['reference']} at "
-            f"{rate}: {n_selected:,} in all."
+        against = "the rest" if classes.contrasts[0].negative == REST else pairs[0][1]
+        sentence = (
+            f"{selected['group'].nunique()} of {len(pairs)} classes have genes that tell them from "
+            f"{against} {bar}: {counted} in all.{_leading_markers(selected, [p[0] for p in pairs])}"
         )
-    if untested := [c["group"] for c in contrasts if not c["has_q_values"]]:
-        finding += f" No q-values are given for {', '.join(untested)}: {too_few}."
-    return finding
+    if untested:
+        sentence += f" No q-values are given for {', '.join(untested)}: {too_few}."
+    return sentence
+
+
+def class_in_words(name: str, column: object) -> str:
+    """A number, or True, says nothing without its column."""
+    return f"{column} {name}" if re.fullmatch(r"[-+]?[\d.+]+|True|False", name) else name
+
+
+def genes_in_words(count: int) -> str:
+    return "1 gene" if count == 1 else f"{count:,} genes"
+
+
+def bar_in_words(tested: Tested) -> str:
+    if tested.are_clusters:
+        return "beyond what clustering noise would give"
+    return f"at a false discovery rate of {tested.fdr * 100:g}%"
+
+
+def _leading_markers(selected: pd.DataFrame, groups: list[str]) -> str:
+    firsts = selected[selected["direction"] == "up"].drop_duplicates("group")
+    names = symbols_or_ids(firsts[["gene", "symbol"]].astype(str))
+    markers = [
+        f"{name} ({groups[code]})"
+        for name, code in zip(names, firsts["group"].cat.codes, strict=True)
+    ]
+    more = ", …" if len(markers) > _MOST_MARKERS else "."
+    return f" Leading markers: {', '.join(markers[:_MOST_MARKERS])}{more}" if markers else ""
 
 
 def announce(result: Mapping[str, Any]) -> None:

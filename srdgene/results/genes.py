@@ -1,17 +1,16 @@
 """The result's table by gene."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy import ndarray
 
 from srdgene import annotation
-from srdgene.fitting.plan import Plan
 from srdgene.messages import Notes
+from srdgene.results.tested import Tested
 from srdgene.selection.engine import Selection
-from srdgene.selection.ranking import gene_order
+from srdgene.selection.ranking import gene_orders, papers_orders
 from srdgene.study.setup import Setup
-from srdgene.testing.effects import log2_fold_changes, side_means
+from srdgene.testing.effects import side_means, side_weights
 
 
 def gene_names(var: pd.DataFrame, notes: Notes | None = None) -> pd.DataFrame:
@@ -26,30 +25,55 @@ def gene_names(var: pd.DataFrame, notes: Notes | None = None) -> pd.DataFrame:
 
 
 def gene_table(
-    setup: Setup, selection: Selection, plan: Plan, notes: Notes, *, fdr: float, log1p: Any
+    setup: Setup, selection: Selection, tested: Tested, n_models: int, notes: Notes
 ) -> pd.DataFrame:
-    """A row for each contrast and gene, by falling frequency."""
+    """A row for each contrast and listed gene, in the order of their ranks."""
     design, values, study = setup
     names = gene_names(values.source.var, notes).iloc[values.listed].astype("category")
+    alphabetical = names["gene"].cat.codes.to_numpy()
     fitted = np.searchsorted(values.listed, values.fitted)
-    fold_changes = np.zeros((len(study.contrasts), len(names)))
-    fold_changes[:, fitted] = log2_fold_changes(values, side_means(study), log1p)
+    constant = np.delete(np.arange(len(names)), fitted)
+    constant = constant[np.argsort(alphabetical[constant], kind="stable")]
+    if design.options.preset == "paper":
+        orders = papers_orders(selection.genes, tested.tests, alphabetical[fitted])
+    else:
+        orders = gene_orders(study, selection.genes, tested.tests, tested.fdr, alphabetical[fitted])
+    detected = (study.X > 0).astype(np.float32) if tested.are_sparse_counts else None
+
     tables = []
-    for of_fitted, fold_change in zip(selection.genes, fold_changes, strict=True):
-        found = of_fitted.among(fitted, len(names))
-        sign = np.sign(np.where(found.mean_coef != 0, found.mean_coef, found.difference))
-        table = names.assign(
-            count=found.count,
-            frequency=found.count / plan.n_models,
-            direction=pd.Categorical.from_codes(sign.astype(int) + 1, ["down", "", "up"]),
-            mean_coef=found.mean_coef,
-            score=found.score,
-            q_value=found.q_value,
-            selected=found.q_value <= fdr,
-            p_value=found.p_value,
-            log2_fold_change=fold_change,
-            position=values.listed,
-        ).iloc[gene_order(found, names["gene"].cat.codes.to_numpy())]
+    for found, test, effects, order in zip(
+        selection.genes, tested.tests, tested.effects, orders, strict=True
+    ):
+        untested = 1.0 if test.has_q_values else np.nan
+        # Each column, and its value for the genes that never vary.
+        columns: dict[str, tuple[ndarray, float]] = {
+            "count": (found.count, 0),
+            "frequency": (found.count / n_models, 0),
+            "direction": (np.sign(test.effect).astype(int), 0),
+            "mean_coef": (found.mean_coef, 0),
+            "score": (found.score, 0),
+            "q_value": (test.q_value, untested),
+            "selected": (test.q_value <= tested.fdr, False),
+            "log2_fold_change": (effects.change, 0),
+            "log2_fold_change_low": (effects.change - effects.half_width, 0),
+            "log2_fold_change_high": (effects.change + effects.half_width, 0),
+            "p_value": (test.p_value, untested),
+            "mean_in": (effects.means[0], np.nan),
+            "mean_out": (effects.means[1], np.nan),
+        }
+        if detected is not None:
+            shares = side_means(detected, side_weights(study, test.sides))
+            columns |= {"pct_in": (shares[0], 0), "pct_out": (shares[1], 0)}
+        columns["q_value_given_labels"] = test.q_value_given_labels, untested
+        places = np.concatenate([fitted[order], constant])
+        table = names.iloc[places].assign(
+            **{
+                name: np.pad(column[order], (0, len(constant)), constant_values=fill)
+                for name, (column, fill) in columns.items()
+            },
+            position=values.listed[places],
+        )
+        table["direction"] = pd.Categorical.from_codes(table["direction"] + 1, ["down", "", "up"])
         table.insert(0, "rank", np.arange(1, len(names) + 1))
         tables.append(table)
     table = pd.concat(tables, ignore_index=True)

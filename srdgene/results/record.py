@@ -17,6 +17,7 @@ from srdgene.results.genes import gene_table
 from srdgene.results.samples import assess_samples
 from srdgene.results.scanpy import rank_genes_groups_fields
 from srdgene.results.summary import summarise
+from srdgene.results.tested import run_tests
 from srdgene.schema import SCHEMA_VERSION
 from srdgene.selection.engine import Selection
 from srdgene.study.options import Options
@@ -27,6 +28,7 @@ from srdgene.values.reference import weighted_totals
 
 
 def record(
+    adata: AnnData,
     setup: Setup,
     plan: Plan,
     selection: Selection,
@@ -34,11 +36,11 @@ def record(
     *,
     fdr: float,
     n_folds: int,
-    log1p: Any,
 ) -> dict[str, Any]:
-    genes = gene_table(setup, selection, plan, notes, fdr=fdr, log1p=log1p)
+    tested = run_tests(adata, setup, plan, selection.predictor.scores.mean(axis=0), fdr)
+    genes = gene_table(setup, selection, tested, plan.n_models, notes)
     samples = assess_samples(setup, selection)
-    summary = summarise(setup, plan, selection, samples, notes, fdr=fdr, n_folds=n_folds)
+    summary = summarise(setup, plan, selection, tested, genes, samples, notes, n_folds=n_folds)
     return {
         "schema_version": SCHEMA_VERSION,
         "genes": genes,

@@ -17,9 +17,14 @@ _FIELDS = {
 
 
 def rank_genes_groups_fields(setup: Setup, genes: pd.DataFrame) -> dict[str, Any]:
-    """scanpy takes a list's first genes for markers, so its score is the signed frequency."""
+    """scanpy takes a list's first genes for markers, so its score is the signed frequency.
+
+    Scores fall with the rank: a gene scores no more than one of its direction that ranks above it.
+    """
     sign = genes["direction"].cat.codes.to_numpy() - 1
-    signed = genes.assign(frequency=genes["frequency"] * sign)
+    signed = genes.assign(
+        frequency=genes["frequency"].groupby([genes["group"].cat.codes, sign]).cummin() * sign
+    )
     order = np.lexsort((genes["rank"] * np.where(sign < 0, -1, 1), -sign, genes["group"].cat.codes))
     signed, groups = signed.iloc[order], list(genes["group"].cat.categories)
     options = setup.design.options

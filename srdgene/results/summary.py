@@ -6,12 +6,14 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from srdgene.fitting.plan import Plan
 from srdgene.messages import Notes
 from srdgene.prediction.performance import contrast_auc, performance
 from srdgene.results.finding import finding
 from srdgene.results.samples import Assessment
+from srdgene.results.tested import Tested, labels_in_doubt, tell_of_tests
 from srdgene.schema import SCHEMA_VERSION
 from srdgene.selection.engine import Selection
 from srdgene.selection.ranking import nogueira_stability
@@ -24,14 +26,17 @@ def summarise(
     setup: Setup,
     plan: Plan,
     selection: Selection,
+    tested: Tested,
+    genes: pd.DataFrame,
     samples: Assessment,
     notes: Notes,
     *,
-    fdr: float,
     n_folds: int,
 ) -> dict[str, Any]:
     classes, prepared, settings = setup.design.classes, setup.values, setup.study.settings
-    contrasts = [_contrast(setup, plan, selection, c, fdr) for c in range(len(classes.contrasts))]
+    contrasts = [
+        _contrast(setup, plan, selection, tested, c) for c in range(len(classes.contrasts))
+    ]
     stabilities = [c["stability"] for c in contrasts if c["stability"] is not None]
     n_unconverged = sum(not fit.converged for fits in selection.tuned.models for fit in fits)
     if plan.n_folds < n_folds:
@@ -41,11 +46,13 @@ def summarise(
         )
     if n_unconverged:
         notes.warn(f"In {n_unconverged:,} tuned models, some fit did not converge.")
+    doubt = labels_in_doubt(setup, tested)
+    tell_of_tests(tested, doubt, notes)
     loss = "SRD" if settings.loss == "ramp" else "HHSVM"
     rule = "one-standard-error" if settings.rule == "1se" else "minimum"
     return {
         "schema_version": SCHEMA_VERSION,
-        "finding": finding(setup, plan, contrasts, fdr),
+        "finding": finding(setup, plan, tested, genes),
         "n_models": plan.n_models,
         "error_of": f"{loss} tuned by the {rule} rule, the models whose genes are counted",
         **performance(setup, selection.tuned.scores, mixed=False),
@@ -60,6 +67,9 @@ def summarise(
         "n_samples": len(classes.rows),
         "n_genes": len(prepared.listed),
         "n_selected": sum(c["n_selected"] for c in contrasts),
+        "n_distinct_selected": genes["position"][genes["selected"]].nunique(),
+        "labels_in_doubt": doubt,
+        "classes_are_clusters": tested.are_clusters,
         "n_suspects": int(samples.table["suspect"].sum()),
         "swaps": samples.swaps,
         "n_unconverged": n_unconverged,
@@ -69,7 +79,7 @@ def summarise(
         "parameters": {
             **asdict(setup.design.options),
             **asdict(plan),
-            "fdr": float(fdr),
+            "fdr": float(tested.fdr),
             "l2s": list(settings.l2s),
             "n_l1": settings.n_l1,
             "inner_folds": settings.inner_folds,
@@ -93,9 +103,9 @@ def summarise(
 
 
 def _contrast(
-    setup: Setup, plan: Plan, selection: Selection, number: int, fdr: float
+    setup: Setup, plan: Plan, selection: Selection, tested: Tested, number: int
 ) -> dict[str, Any]:
-    found = selection.genes[number]
+    found, test = selection.genes[number], tested.tests[number]
     group, reference = setup.design.classes.contrast_names(setup.study.contrasts[number])
     stability = nogueira_stability(found.count / plan.n_models, plan.n_models)
     tuned = [models[number] for models in selection.tuned.models]
@@ -108,6 +118,8 @@ def _contrast(
         "stability": None if np.isnan(stability) else stability,
         "median_l1": float(np.median([fit.l1 for fit in tuned])),
         "median_l2": float(np.median([fit.l2 for fit in tuned])),
-        "has_q_values": not np.isnan(found.q_value).all(),
-        "n_selected": int((found.q_value <= fdr).sum()),
+        "has_q_values": test.has_q_values,
+        "n_selected": int((test.q_value <= tested.fdr).sum()),
+        "n_tested": test.n_tested,
+        "null_inflation": test.inflation,
     }

@@ -25,7 +25,9 @@ class Stream(IntEnum):
     PANEL = 3
     MIXING = 4
     SCORED_UNITS = 10
-    PERMUTATIONS = 11
+    HALVES = 11
+    PERMUTATIONS = 12
+    CLUSTERS = 13
 
 
 class Contrast(NamedTuple):

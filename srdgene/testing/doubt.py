@@ -19,8 +19,8 @@ _MOST_WRONG = 0.48  # of a true side
 # Some split of the samples always fits a few lucky genes, and some real split, such as a batch,
 # may happen to resemble the labels. These bounds keep both to about 1% of runs without an effect,
 # on planted genes in golub, singh, khan_srbct and breast_expo.
-_LEAST_GAIN = 14.0  # log likelihood, over the labels as given
-_MOST_CHANCE = 3e-4  # of so good an agreement with the labels
+_LEAST_GAIN = 15.0  # log likelihood, over the labels as given
+_MOST_CHANCE = 1e-3  # of so good an agreement with the labels
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,11 @@ def true_sides(labels: ndarray, predicted: ndarray, sharpener: Sharpener | None)
         parts = np.column_stack([predicted, *([sharpener.scores(expected)] if sharpener else [])])
         parts = (parts - parts.mean(axis=0)) / (parts.std(axis=0) + 1e-12)
         scores = parts @ nnls(parts, expected - expected.mean())[0]
+        if not scores.any():
+            return None
         mixture = fit_mixture(scores, labels)
         expected, last = mixture.expected, expected
-        if not scores.any() or np.abs(expected - last).max() < 0.02:
+        if np.abs(expected - last).max() < 0.02:
             break
     gain = mixture.log_likelihood - _likelihood_as_given(scores, labels)
     if gain < _LEAST_GAIN or chance_of_agreement(expected > 0, labels > 0) > _MOST_CHANCE:

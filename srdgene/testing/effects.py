@@ -1,49 +1,59 @@
-"""How much the two sides of a contrast differ."""
+"""How much the two sides of a contrast differ, as a biologist would say it."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
+from srdgene.solver.design import Matrix
 from srdgene.study.study import Study
-from srdgene.values.layout import densified, weighted_means
-from srdgene.values.prepare import Prepared
+from srdgene.testing.genes import GeneTest
+from srdgene.values.layout import weighted_means
+from srdgene.values.logarithm import Logarithm
+
+_PRIOR_READS = 2.0  # added to each side's total
 
 
-def side_means(study: Study) -> ndarray:
-    """Contrast x side x gene: mean transformed values, with each class at its true size."""
-    weights = np.ones(len(study.codes)) if study.stands_for is None else study.stands_for
-    signs = np.array([study.signs(contrast) for contrast in range(len(study.contrasts))])
-    shares = (signs[:, None] == np.array([[1], [-1]])) * weights
-    shares /= shares.sum(axis=2, keepdims=True)
-    return weighted_means(shares.reshape(-1, len(weights)), study.X).reshape(len(signs), 2, -1)
+class Effects(NamedTuple):
+    change: ndarray  # the log2 fold change, by gene
+    half_width: ndarray  # of its 95% interval
+    means: ndarray  # side x gene
 
 
-def log2_fold_changes(values: Prepared, sides: ndarray, log1p: Any) -> ndarray:
-    kind, difference = values.transform.kind, sides[:, 0] - sides[:, 1]
-    if kind == "paper":
-        return difference * np.log2(10)
-    if kind == "log":
-        return difference
-    if kind == "none":
-        least = np.nanmin(values.X.data if hasattr(values.X, "nnz") else values.X)
-        if values.scale.unlogged:
-            with np.errstate(divide="ignore", invalid="ignore"):
-                return np.log2((sides[:, 0] + 1e-9) / (sides[:, 1] + 1e-9))
-        if least < 0 and _are_z_scores(values):
-            return np.full(difference.shape, np.nan)  # z-scores have lost their scale
-        if least < 0 or not (isinstance(log1p, Mapping) or hasattr(values.X, "nnz")):
-            return difference  # arrays and bulk RNA-seq are logged to base 2
-        if isinstance(log1p, Mapping) and log1p.get("base"):
-            sides = sides * np.log(log1p["base"])
-    linear = np.expm1(sides) + 1e-9  # as scanpy does
-    return np.log2(linear[:, 0] / linear[:, 1])
+def side_weights(study: Study, sides: ndarray) -> ndarray:
+    """2 x samples: how many samples of each side a row stands for. See `GeneTest.sides`."""
+    weights = (sides != 0) * (1.0 if study.stands_for is None else study.stands_for)
+    return weights * (1 + np.outer([1, -1], sides)) / 2
 
 
-def _are_z_scores(values: Prepared) -> bool:
-    """Genes near mean 0 and SD 1; only near, since the samples may be some of those scaled."""
-    X = values.X
-    some = densified(X[:, :: X.shape[1] // 200 + 1])
-    centre, spread = np.median(np.abs(np.nanmean(some, axis=0))), np.median(np.nanstd(some, axis=0))
-    return bool(centre < 0.5 and 0.5 < spread < 1.5)
+def side_means(X: Matrix, weights: ndarray) -> ndarray:
+    return weighted_means(weights / weights.sum(axis=1, keepdims=True), X)
+
+
+def effects_of(study: Study, test: GeneTest, logarithm: Logarithm, *, of_reads: bool) -> Effects:
+    """Every fold change has the sign of the test's effect. `of_reads`: that is a natural log."""
+    weights = side_weights(study, test.sides)
+    means = side_means(study.X, weights)
+    if logarithm.form == "scaled":  # z-scores have lost their scale
+        change = half_width = np.full(len(test.effect), np.nan)
+    elif of_reads or logarithm.form == "log":
+        to_log2 = np.log2(np.e if of_reads else logarithm.base)
+        change, half_width = test.effect * to_log2, test.half_width * to_log2
+    else:
+        change, half_width = _ratio_of_amounts(test, means, weights.sum(axis=1), logarithm)
+    return Effects(change, half_width, means)
+
+
+def _ratio_of_amounts(
+    test: GeneTest, means: ndarray, sizes: ndarray, logarithm: Logarithm
+) -> tuple[ndarray, ndarray]:
+    is_up, size = test.effect > 0, np.abs(test.effect)
+    lower = np.nan_to_num(np.where(is_up, means[1], means[0])).clip(min=0)
+    prior = _PRIOR_READS * logarithm.one_read / sizes.min()
+    low, high = (logarithm.amounts(mean) + prior for mean in (lower, lower + size))
+    change = np.log2(high / low)
+    half_width = test.half_width * np.divide(change, size, out=np.zeros_like(size), where=size > 0)
+    if logarithm.form == "log1p":  # a ratio is no surer than the reads of its lower side
+        reads = low / logarithm.one_read * np.where(is_up, sizes[1], sizes[0])
+        half_width = np.maximum(half_width, 1.96 * np.log2(np.e) / np.sqrt(reads))
+    return np.copysign(change, test.effect), half_width

@@ -20,7 +20,7 @@ from srdgene.testing.regression import Nuisance
 # ridge, or moving the z-score by 0.4, changes the power little.
 _RIDGE = 1.0  # against a mean eigenvalue of 1
 _TELLING_Z = 3.2  # a gene with this z-score gets half of its weight
-_CLIP = 3.5  # SDs
+_CLIP = 3.0  # SDs
 _UNBOUNDED = 1e6  # the variance along the covariates
 
 

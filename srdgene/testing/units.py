@@ -1,46 +1,112 @@
-"""The units that carry a contrast's labels."""
+"""The units that carry labels: the study's samples, or sets of them that share one label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 from scipy import sparse
-from scipy.special import gammaln
 
-from srdgene.fitting.training import draw_sides
-from srdgene.study.study import Stream, Study
+from srdgene.solver.design import Matrix
+from srdgene.study.setup import Setup
+from srdgene.study.study import Study
+from srdgene.testing.regression import Nuisance
+from srdgene.values.layout import densified, weighted_means
+from srdgene.values.logarithm import Logarithm
+from srdgene.values.scale import choose_transform
 
-MIN_ARRANGEMENTS = 20  # fewer ways to permute the labels cannot show a rate as low as 0.1
+
+class Reads(NamedTuple):
+    counts: ndarray  # units x genes
+    sizes: ndarray
 
 
 @dataclass(frozen=True)
 class Units:
-    """The units that carry a contrast's labels: rows of the study, or means of several."""
+    """Every array has an entry, or a row, for each unit."""
 
     members: sparse.csr_array  # units x samples, each row summing to 1
-    firsts: ndarray  # a sample of each unit
-    y: ndarray
+    values: Matrix  # float64
+    codes: ndarray
+    donors: ndarray
+    pairs: ndarray
     blocks: ndarray
+    covariates: ndarray
+    reads: Reads | None = None  # of cells, summed
 
-    @property
-    def can_be_permuted(self) -> bool:
-        sizes, positives = np.bincount(self.blocks), np.bincount(self.blocks, self.y > 0)
-        log_ways = gammaln(sizes + 1) - gammaln(positives + 1) - gammaln(sizes - positives + 1)
-        return bool(log_ways.sum() > np.log(MIN_ARRANGEMENTS - 0.5))
+    @classmethod
+    def of(cls, study: Study, reads: Reads | None = None) -> "Units":
+        exchange, (members, firsts) = (
+            study.exchange,
+            members_of(study.exchange.units, len(study.codes)),
+        )
+        values = study.X if exchange.units is None else weighted_means(members, study.X)
+        if reads is not None:
+            values = np.log1p(reads.counts * (np.median(reads.sizes) / reads.sizes)[:, None])
+
+        def of_units(by_sample: ndarray | None) -> ndarray:
+            return np.zeros(len(firsts), np.int64) if by_sample is None else by_sample[firsts]
+
+        covariates = (
+            np.empty((len(study.codes), 0)) if study.covariates is None else study.covariates
+        )
+        return cls(
+            members,
+            values.astype(np.float64),
+            study.codes[firsts],
+            np.arange(len(firsts)) if study.donors is None else study.donors[firsts],
+            of_units(exchange.pairs),
+            of_units(exchange.blocks),
+            members @ covariates,
+            reads,
+        )
+
+    def only(self, kept: ndarray) -> "Units":
+        if kept.all():
+            return self
+        rows = np.flatnonzero(kept)
+        reads = self.reads and Reads(*(part[rows] for part in self.reads))
+        arrays = {f.name: getattr(self, f.name)[rows] for f in fields(self) if f.name != "reads"}
+        return Units(**arrays, reads=reads)
+
+    @cached_property
+    def nuisance(self) -> Nuisance:
+        return Nuisance(np.unique(self.pairs, return_inverse=True)[1], self.covariates)
 
 
-def label_units(study: Study, contrast: int) -> Units:
-    signs, exchange = study.signs(contrast), study.exchange
-    rows = np.flatnonzero(signs)
-    if exchange.units is None:
-        rows = firsts = draw_sides(study, rows, contrast, study.rng(Stream.SCORED_UNITS, contrast))[
-            0
-        ]
-        unit_of = np.arange(len(rows))
-    else:
-        _, first, unit_of = np.unique(exchange.units[rows], return_index=True, return_inverse=True)
-        firsts = rows[first]
-    shares = 1 / np.bincount(unit_of)[unit_of]
-    members = sparse.csr_array((shares, (unit_of, rows)), shape=(len(firsts), len(signs)))
-    blocks = np.zeros(len(firsts), np.int64) if exchange.blocks is None else exchange.blocks[firsts]
-    return Units(members, firsts, signs[firsts], blocks)
+def members_of(units: ndarray | None, n_samples: int) -> tuple[sparse.csr_array, ndarray]:
+    """Units x samples with rows that sum to 1, and a sample of each unit. Units are sorted."""
+    samples = np.arange(n_samples)
+    _, firsts, unit_of = np.unique(
+        samples if units is None else units, return_index=True, return_inverse=True
+    )
+    return sparse.csr_array((1 / np.bincount(unit_of)[unit_of], (unit_of, samples))), firsts
+
+
+def summed_reads(setup: Setup, logarithm: Logarithm) -> Reads | None:
+    """Where units are sets of cells, their reads. All cells count, not only those of the pool."""
+    design, values, _ = setup
+    if design.dependence.units is None or not logarithm.holds_reads:
+        return None
+    unit_of = np.unique(design.dependence.units, return_inverse=True)[1]
+    sums = np.zeros((unit_of.max() + 1, values.source.X.shape[1]))
+    for place, block in values.source.blocks(design.classes.rows):
+        block = sparse.csr_array(block, dtype=np.float64, copy=True)
+        if np.isnan(block.data).any():
+            return None
+        block.eliminate_zeros()
+        if values.transform.kind == "none":
+            block.data = logarithm.amounts(block.data)
+        one_read, filled = np.ones(block.shape[0]), np.diff(block.indptr) > 0
+        if (block.data % 1).any():
+            one_read[filled] = np.minimum.reduceat(block.data, block.indptr[:-1][filled])
+        present, within = np.unique(unit_of[place], return_inverse=True)
+        sums[present] += densified(
+            sparse.csr_array((1 / one_read, (within, np.arange(len(within))))) @ block
+        )
+    sums = sums[np.unique(unit_of[values.pool])]
+    own = values.transform.reference
+    by_chosen_genes = own is not None and own.rule == "housekeeping"
+    sizes = (values.transform if by_chosen_genes else choose_transform("counts", sums)).sizes(sums)
+    return Reads(sums[:, values.fitted], np.maximum(sizes, 1e-6 * sizes.max()))

@@ -42,6 +42,7 @@ def select(
     n_permutations: int | None = None,
     max_per_side: int = Settings.max_per_side,
     fdr: float = 0.1,
+    trust_labels: bool = False,
     rng: Any = 0,
     n_jobs: int | None = None,
     client: Any = None,
@@ -95,11 +96,15 @@ def select(
         Repeats of stratified cross-validation. By default they make 1,000 models for a small
         study, and down to 50 for a large one.
     n_permutations
-        Permutations for the q-values: by default 100, down to 20 for a large study; 0 for none.
+        Permutations that check the gene test: by default 100, down to 20 for a large study. With 0
+        there are no q-values.
     max_per_side
         A fit draws at most this many samples from each side of its contrast.
     fdr
         Genes with a q-value up to this are `selected`.
+    trust_labels
+        Test the genes on the labels as given. By default the test allows for labels that the genes
+        plainly contradict; the table has both q-values.
     rng
         A seed or a NumPy generator. The result does not depend on the number of workers.
     n_jobs
@@ -135,6 +140,7 @@ def select(
         label_of=label_of,
         covariates=covariates,
         where=where,
+        trust_labels=bool(trust_labels),
         layer=layer,
         use_raw=use_raw,
         transform=transform,
@@ -154,13 +160,12 @@ def select(
             setup.study,
             n_folds=n_folds,
             n_repeats=100 if preset == "paper" and n_repeats is None else n_repeats,
-            n_permutations=0 if setup.study.no_error_rate else n_permutations,
+            n_permutations=n_permutations,
             fdr=fdr,
         )
         with running("Selecting genes", n_jobs, client, progress=progress) as runner:
             selection = engine.select(setup.study, plan, runner)
-        log1p = adata.uns.get("log1p")
-        result = record(setup, plan, selection, notes, fdr=fdr, n_folds=n_folds, log1p=log1p)
+        result = record(adata, setup, plan, selection, notes, fdr=fdr, n_folds=n_folds)
         announce(result)
     if mask_var is not None:
         result["mask_var"] = gene_mask(setup.values.source.var, mask_var, Notes(shown=False))

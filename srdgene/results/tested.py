@@ -1,0 +1,86 @@
+"""Test the genes of a run, and tell the user what bears on the q-values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+from numpy import ndarray
+
+from srdgene.fitting.plan import Plan
+from srdgene.messages import Notes, listed, option
+from srdgene.study.setup import Setup
+from srdgene.testing.clusters import are_clusters
+from srdgene.testing.effects import Effects, effects_of
+from srdgene.testing.genes import GeneTest, gene_tests
+from srdgene.testing.units import summed_reads
+from srdgene.values.logarithm import logarithm_of
+from srdgene.values.prepare import sample_rows
+
+_MOST_NAMED = 1000
+
+
+@dataclass(frozen=True)
+class Tested:
+    """Each list has an entry for each contrast, over the fitted genes."""
+
+    tests: list[GeneTest]
+    effects: list[Effects]
+    fdr: float
+    are_clusters: bool
+    are_sparse_counts: bool
+
+
+def run_tests(
+    adata: AnnData, setup: Setup, plan: Plan, scores: ndarray | None, fdr: float
+) -> Tested:
+    """`scores` are the predictor's, as `gene_tests` takes them."""
+    design, values, study = setup
+    sample = sample_rows(values.source, design.classes.rows)
+    logarithm = logarithm_of(sample, values.transform, adata.uns.get("log1p"))
+    reads, clusters = summed_reads(setup, logarithm), are_clusters(adata, setup)
+    scores = None if design.options.trust_labels else scores
+    tests = gene_tests(study, scores, plan.n_permutations, reads=reads, are_clusters=clusters)
+    effects = [effects_of(study, test, logarithm, of_reads=reads is not None) for test in tests]
+    return Tested(tests, effects, fdr, clusters, logarithm.form == "log1p")
+
+
+def labels_in_doubt(setup: Setup, tested: Tested) -> dict[str, Any]:
+    """The samples that some test took to be on the other side, and what that changed."""
+    study, values = setup.study, setup.values
+    moved = np.any([test.sides * study.signs(c) < 0 for c, test in enumerate(tested.tests)], axis=0)
+    rows = setup.design.classes.rows[values.pool[moved]]
+    now = np.array([test.q_value <= tested.fdr for test in tested.tests])
+    as_given = np.array([test.q_value_given_labels <= tested.fdr for test in tested.tests])
+    return {
+        "n_labels": len(rows),
+        "samples": values.source.samples[rows[:_MOST_NAMED]].astype(str).tolist(),
+        "n_selected_given_labels": int(as_given.sum()),
+        "n_gained": int((now & ~as_given).sum()),
+        "n_lost": int((as_given & ~now).sum()),
+    }
+
+
+def tell_of_tests(tested: Tested, doubt: Mapping[str, Any], notes: Notes) -> None:
+    tests = [test for test in tested.tests if test.has_q_values]
+    if tests and (n_rare := len(tests[0].q_value) - max(test.n_tested for test in tests)):
+        notes.note(f"Genes too rarely detected to test, which get a q-value of 1: {n_rare:,}.")
+    if doubt["n_labels"]:
+        notes.warn(
+            f"The genes plainly contradict {doubt['n_labels']:,} of the labels "
+            f"({listed(doubt['samples'], 4)}), and the test allowed for that. It selects "
+            f"{doubt['n_gained']:,} genes that the labels as given do not, and drops "
+            f"{doubt['n_lost']:,}. {option('trust_labels', True)} selects by the labels as given."
+        )
+    if tests and tested.are_clusters:
+        notes.warn(
+            "The classes appear to be clusters of these same values, and clusters differ even in "
+            "pure noise. A gene is selected only if it differs more than noise could make it. That "
+            "is no false discovery rate: it does not show that the clusters are distinct kinds."
+        )
+    elif (widest := max((test.inflation for test in tests), default=1.0)) > 1.05:
+        notes.note(
+            f"Permuted labels gave z-scores up to {widest:.2f} times as large as theory has it, "
+            "and the p-values allow for that."
+        )

@@ -1,0 +1,127 @@
+"""The moderated t-test of every gene against a label."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+from scipy import sparse
+from scipy.special import stdtrit
+
+from srdgene.solver.design import Matrix
+from srdgene.testing.moderation import Prior, as_normal
+from srdgene.testing.null import allow_for_skew, skewness
+from srdgene.testing.units import Units
+from srdgene.values.layout import densified, weighted_means
+
+
+class Evidence(NamedTuple):
+    """By gene. The effect is for one unit of the label, on the scale of the values."""
+
+    z: ndarray  # NaN where the gene could not be tested
+    effect: ndarray
+    half_width: ndarray  # of the effect's 95% interval
+    spread: ndarray  # the SD within the sides
+
+
+@dataclass(frozen=True)
+class LinearTest:
+    """What the tests on one set of units share, whatever the label."""
+
+    units: Units
+
+    @cached_property
+    def gaps(self) -> tuple[ndarray, ndarray]:
+        """The genes with missing values, and their values."""
+        values = self.units.values
+        if sparse.issparse(values):
+            genes = np.unique(values.indices[np.isnan(values.data)])
+        else:
+            genes = np.flatnonzero(np.isnan(values).any(axis=0))
+        return genes, densified(values[:, genes]) if len(genes) else np.empty((values.shape[0], 0))
+
+    @cached_property
+    def means(self) -> ndarray:
+        n = len(self.units.codes)
+        return np.nan_to_num(weighted_means(np.full((1, n), 1 / n), self.units.values)[0])
+
+    @cached_property
+    def filled(self) -> Matrix:
+        """The values, with the gene's mean where one is missing."""
+        values = self.units.values
+        if not len(self.gaps[0]):
+            return values
+        if not sparse.issparse(values):
+            return np.where(np.isnan(values), self.means, values)
+        data = np.where(np.isnan(values.data), self.means[values.indices], values.data)
+        return sparse.csr_array((data, values.indices, values.indptr), values.shape)
+
+    @cached_property
+    def n_detected(self) -> ndarray:
+        """In how many units each gene rises above its floor."""
+        values = self.units.values
+        if sparse.issparse(values):
+            return np.bincount(values.indices[np.abs(values.data) > 0], minlength=values.shape[1])
+        return (values > np.fmin.reduce(values)).sum(axis=0)
+
+    @cached_property
+    def _squares(self) -> ndarray:
+        return self.units.nuisance.residual_squares(self.filled)
+
+    @cached_property
+    def _powers(self) -> list[Matrix]:
+        values = self.filled if sparse.issparse(self.filled) else self.filled - self.means
+        squares = values.power(2) if sparse.issparse(values) else values * values
+        return [values, squares, values.power(3) if sparse.issparse(values) else squares * values]
+
+    def null_skew(self, label: ndarray) -> ndarray:
+        """The skewness of each gene's z-score: the label's, times the gene's within the sides."""
+        of_label = skewness(self.units.nuisance.remove(label)) / np.sqrt(len(label))
+        if abs(of_label) < 1e-3:
+            return np.zeros(len(self.means))
+        sides = np.column_stack([label > label.mean(), label <= label.mean()])
+        first, second, third = (power.T @ (sides / sides.sum(axis=0)) for power in self._powers)
+        variances = np.maximum((second - first**2) @ sides.mean(axis=0), 1e-9 * second.mean(axis=1))
+        thirds = (third - 3 * first * second + 2 * first**3) @ sides.mean(axis=0)
+        return of_label * thirds / (variances**1.5 + 1e-300)
+
+    def __call__(self, label: ndarray, testable: ndarray) -> Evidence:
+        nuisance, (gapped, gaps) = self.units.nuisance, self.gaps
+        free = nuisance.remove(label)
+        information = np.full(len(testable), free @ free + 1e-12)
+        effect = self.filled.T @ free / information
+        squares = np.maximum(self._squares - effect**2 * information, 0.0)
+        df = np.full(len(testable), nuisance.df)
+        testable = testable & (self._squares > 1e-12 * len(label) * self.means**2)
+        if len(gapped):
+            known, gaps = ~np.isnan(gaps), np.nan_to_num(gaps)
+            fit = nuisance.weighted_fit(gaps, known * 1.0, label)
+            effect[gapped], information[gapped], df[gapped] = fit.effect, fit.information, fit.df
+            squares[gapped] = (known * np.square(gaps - fit.fitted)).sum(axis=0)
+            testable[gapped] &= (fit.df > 0) & (fit.information > 1e-3)
+        evidence = moderated(effect, information, squares, df, self.means, testable)
+        return evidence._replace(z=allow_for_skew(evidence.z, self.null_skew(label)))
+
+
+def moderated(
+    effect: ndarray,
+    information: ndarray,
+    squares: ndarray,
+    df: ndarray,
+    means: ndarray,
+    testable: ndarray,
+    explained: ndarray | None = None,
+) -> Evidence:
+    """`explained` is the sum of squares due to the label, where the effect does not tell it."""
+    explained = effect**2 * information if explained is None else explained
+    variances, total_df = squares / np.maximum(df, 1), np.maximum(df, 1.0)
+    prior = Prior.of(squares[testable], df[testable], means[testable])
+    variances[testable] = prior.moderate(squares[testable], df[testable])
+    total_df[testable] += prior.df
+    z = np.full(len(effect), np.nan)
+    t = np.sign(effect[testable]) * np.sqrt(explained[testable] / variances[testable])
+    z[testable] = as_normal(t, total_df[testable])
+    distinct, place = np.unique(total_df, return_inverse=True)
+    half_width = stdtrit(distinct, 0.975)[place] * np.sqrt(variances / information)
+    return Evidence(z, effect, half_width, np.sqrt(variances))

@@ -1,0 +1,83 @@
+"""Which logarithm, if any, lies between the values that were fitted and amounts of a gene."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy import ndarray
+from scipy import sparse
+
+from srdgene.solver.design import Matrix
+from srdgene.values.layout import densified, density, stored_values, suits_sparse
+from srdgene.values.scale import Distribution, Scale
+from srdgene.values.transform import Transform
+
+_MOST_ROWS = 200
+_BASES = (np.e, 2.0, 10.0)
+
+
+@dataclass(frozen=True)
+class Logarithm:
+    """Told from all genes, so that neither a mask nor the matrix's layout changes it.
+
+    `form` is "log1p" only for shallow values, mostly of a read or two. Where reads are many, the
+    1 in log(1 + x) hardly matters, and rightly shrinks the fold changes of faint genes.
+    """
+
+    form: Literal["log", "log1p", "linear", "scaled"]
+    base: float = 2.0
+    one_read: float = 0.0  # log1p and linear: the amount of a sample's faintest gene, typically
+    holds_reads: bool = False  # whether a sample's amounts are multiples of its faintest gene's
+
+    def amounts(self, values: ndarray) -> ndarray:
+        return np.expm1(values * np.log(self.base)) if self.form == "log1p" else values
+
+
+def logarithm_of(sample: Matrix, transform: Transform, log1p: Any = None) -> Logarithm:
+    """`sample` holds some rows before the transform; `log1p` is scanpy's entry in `uns`."""
+    if transform.kind in ("log", "paper"):
+        return Logarithm("log", 10.0 if transform.kind == "paper" else 2.0)
+    sample = sample[:: -(-sample.shape[0] // _MOST_ROWS)]
+    values = transform(sample)
+    if (stored_values(values) < 0).any():
+        return Logarithm("scaled" if _are_z_scores(values) else "log")
+    rows = sparse.csr_array(values).astype(np.float64)
+    rows.data = np.nan_to_num(rows.data)
+    rows.eliminate_zeros()
+    levels = [np.unique(row) for row in np.split(rows.data, rows.indptr[1:-1]) if len(row)]
+    faintest = np.array([row[0] for row in levels])
+    if not len(levels):
+        return Logarithm("log")
+    if transform.kind == "none" and (
+        Scale.of(sample).unlogged or Distribution.of(sample).are_shares
+    ):
+        return Logarithm("linear", one_read=float(np.median(faintest)))
+
+    stepped = _base_of_steps(np.array([row[:2] for row in levels if len(row) > 1]))
+    stated = (log1p.get("base") or np.e) if isinstance(log1p, Mapping) else None
+    # Arrays and bulk RNA-seq are logged to base 2, and cells to base e.
+    usual = np.e if suits_sparse(rows) else 2.0
+    base = np.e if transform.kind == "counts" else float(stepped or stated or usual)
+    amounts = Logarithm("log1p", base).amounts
+    one_read = float(np.median(amounts(faintest)))
+    has_zeros = density(rows) < 0.9
+    if has_zeros and np.median(amounts(rows.data)) < 4 * one_read:
+        return Logarithm("log1p", base, one_read, holds_reads=stepped is not None)
+    return Logarithm("log", base)
+
+
+def _base_of_steps(lowest_two: ndarray) -> float | None:
+    """The base under which most samples' two lowest values are those of one read and of two."""
+    if not len(lowest_two) or lowest_two.max() > 100:
+        return None
+    amounts = np.expm1(np.multiply.outer(np.log(_BASES), lowest_two))
+    misses = np.median(np.abs(amounts[..., 1] / amounts[..., 0] - 2), axis=1)
+    return _BASES[misses.argmin()] if misses.min() < 0.005 else None
+
+
+def _are_z_scores(values: Matrix) -> bool:
+    """Genes near mean 0 and SD 1; only near, since the samples may be some of those scaled."""
+    some = np.ma.masked_invalid(densified(values[:, :: values.shape[1] // 200 + 1]))
+    centre, spread = np.ma.median(np.abs(some.mean(axis=0))), np.ma.median(some.std(axis=0))
+    return bool(centre < 0.5 and 0.5 < spread < 1.5)
