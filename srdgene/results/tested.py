@@ -43,7 +43,7 @@ def run_tests(
     scores = None if design.options.trust_labels else scores
     tests = gene_tests(study, scores, plan.n_permutations, reads=reads, are_clusters=clusters)
     effects = [effects_of(study, test, logarithm, of_reads=reads is not None) for test in tests]
-    return Tested(tests, effects, fdr, clusters, logarithm.form == "log1p")
+    return Tested(tests, effects, fdr, clusters, logarithm.is_shallow)
 
 
 def labels_in_doubt(setup: Setup, tested: Tested) -> dict[str, Any]:

@@ -50,6 +50,8 @@ def _ratio_of_amounts(
     is_up, size = test.effect > 0, np.abs(test.effect)
     lower = np.nan_to_num(np.where(is_up, means[1], means[0])).clip(min=0)
     prior = _PRIOR_READS * logarithm.one_read / sizes.min()
+    if logarithm.form == "log1p" and not logarithm.is_shallow:
+        prior = min(logarithm.one_read / 2, 1.0)  # half a read in each sample, as voom adds
     low, high = (logarithm.amounts(mean) + prior for mean in (lower, lower + size))
     change = np.log2(high / low)
     half_width = test.half_width * np.divide(change, size, out=np.zeros_like(size), where=size > 0)

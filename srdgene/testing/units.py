@@ -87,7 +87,7 @@ def members_of(units: ndarray | None, n_samples: int) -> tuple[sparse.csr_array,
 def summed_reads(setup: Setup, logarithm: Logarithm) -> Reads | None:
     """Where units are sets of cells, their reads. All cells count, not only those of the pool."""
     design, values, _ = setup
-    if design.dependence.units is None or not logarithm.holds_reads:
+    if design.dependence.units is None or not (logarithm.is_shallow and logarithm.holds_reads):
         return None
     unit_of = np.unique(design.dependence.units, return_inverse=True)[1]
     sums = np.zeros((unit_of.max() + 1, values.source.X.shape[1]))

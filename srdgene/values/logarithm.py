@@ -21,13 +21,14 @@ _BASES = (np.e, 2.0, 10.0)
 class Logarithm:
     """Told from all genes, so that neither a mask nor the matrix's layout changes it.
 
-    `form` is "log1p" only for shallow values, mostly of a read or two. Where reads are many, the
-    1 in log(1 + x) hardly matters, and rightly shrinks the fold changes of faint genes.
+    log(1 + x) of values without a known size of one read, such as FPKM, has the `form` "log": the
+    1 then rightly shrinks the fold changes of faint genes.
     """
 
     form: Literal["log", "log1p", "linear", "scaled"]
     base: float = 2.0
     one_read: float = 0.0  # log1p and linear: the amount of a sample's faintest gene, typically
+    is_shallow: bool = False  # mostly zeros, or a read or two, as in single cells
     holds_reads: bool = False  # whether a sample's amounts are multiples of its faintest gene's
 
     def amounts(self, values: ndarray) -> ndarray:
@@ -61,9 +62,13 @@ def logarithm_of(sample: Matrix, transform: Transform, log1p: Any = None) -> Log
     base = np.e if transform.kind == "counts" else float(stepped or stated or usual)
     amounts = Logarithm("log1p", base).amounts
     one_read = float(np.median(amounts(faintest)))
-    has_zeros = density(rows) < 0.9
-    if has_zeros and np.median(amounts(rows.data)) < 4 * one_read:
-        return Logarithm("log1p", base, one_read, holds_reads=stepped is not None)
+    seen = rows.nnz / (rows.shape[0] * len(np.unique(rows.indices)))
+    shallow = seen < 0.5 or (seen < 0.9 and np.median(amounts(rows.data)) < 4 * one_read)
+    reads = stepped is not None or (
+        transform.kind == "counts" and Distribution.of(sample).are_whole
+    )
+    if shallow or reads or stated:
+        return Logarithm("log1p", base, one_read, is_shallow=bool(shallow), holds_reads=reads)
     return Logarithm("log", base)
 
 

@@ -85,16 +85,16 @@ def test_it_is_tuned_in_a_pipeline_with_routed_groups(donor_effects):
     assert search.best_score_ > 0.9
 
 
-def test_too_few_arrangements_of_the_labels_are_refused(donor_effects):
-    X, y, samples = (values[:72] for values in donor_effects)
-    with pytest.raises(sg.InputError, match="too few ways"):
-        quick().fit(X, y, groups=samples // 2)
-
-
 @pytest.mark.parametrize(
     "bad",
-    [{"threshold": 80}, {"max_features": 0.5}, {"label_of": "donor"}, {"n_permutations": 5}],
+    [{"threshold": 80}, {"max_features": 0.5}, {"label_of": "donor"}, {"n_permutations": 0}],
 )
 def test_bad_parameters_are_named(three_classes, bad):
     with pytest.raises(sg.InputError, match=next(iter(bad))):
         quick(**bad).fit(*three_classes)
+
+
+def test_three_paired_donors_give_q_values_from_their_degrees_of_freedom(donor_effects):
+    X, y, samples = (values[:72] for values in donor_effects)
+    X[:, 7] += 12 * y
+    assert list(quick().fit(X, y, groups=samples // 2).get_support(indices=True)) == [7]

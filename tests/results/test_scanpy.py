@@ -63,14 +63,18 @@ def test_scanpys_plots_show_our_genes(marked_counts, classes, reference):
 
 @pytest.mark.parametrize("reference", ["rest", "B"])
 @pytest.mark.parametrize(("layout", "base"), [(np.asarray, None), (sparse.csr_matrix, 2)])
-def test_fold_changes_of_log1p_data_are_scanpys(marked_counts, reference, layout, base):
+def test_fold_changes_of_log1p_data_are_scanpys_but_shrunken(
+    marked_counts, reference, layout, base
+):
     adata = marked_counts(CLASSES)[5:].copy()
     adata.X = layout(adata.X)
     sg.tl.select(logged(adata, base=base), reference=reference, **QUICK)
     sc.tl.rank_genes_groups(adata, "label", reference=reference, method="t-test")
     ours, theirs = (ranking(adata, "T/NK", key) for key in ["srdgene", "rank_genes_groups"])
     changes = theirs["logfoldchanges"][ours.index]
-    np.testing.assert_allclose(ours["logfoldchanges"], changes, atol=1e-3)
+    shrunken = ours["logfoldchanges"] / changes
+    assert shrunken.drop("g59").between(0.97, 1).all()
+    assert 0 < shrunken["g59"] < 0.7  # half a read a sample
 
 
 @pytest.mark.parametrize(

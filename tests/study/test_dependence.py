@@ -61,25 +61,6 @@ def test_replicates_of_a_patient_stay_together(quick_select):
     assert summary["parameters"]["donor"] == "Patient ID"
 
 
-def test_two_donors_give_markers_of_a_cell_type_but_no_q_values_for_a_condition(
-    make_cells, quick_select
-):
-    adata = make_cells(n_donors=2, n_cells=60, effect=2)
-    own = summary_of(quick_select(adata))
-    assert own["n_selected"] >= 10
-    assert any("split within donors" in note for note in own["notes"])
-    result = quick_select(adata, "condition")
-    assert "too few independent donors" in summary_of(result)["finding"]
-    assert sg.get.genes(result)["q_value"].isna().all()
-    assert not sg.get.genes(result)["selected"].any()
-
-
-def test_kangs_condition_gets_a_statement(shared, quick_select):
-    result = quick_select(anndata.read_h5ad(shared / "single-cell" / "kang.h5ad"), "condition")
-    assert summary_of(result)["finding"].startswith("No q-values")
-    assert "ISG15" in set(sg.get.genes(result)["gene"][:10])
-
-
 def confounded(seed, covariate):
     """Genes 0-9 follow the label; 10-59 follow only a covariate that leans on it."""
     adata, rng = (
@@ -136,3 +117,22 @@ def test_pseudobulk_sums_cells_as_pandas_does(make_cells, quick_select):
     adata.X = adata.X.log1p()
     with pytest.raises(sg.InputError, match="logged"):
         sg.pp.pseudobulk(adata, by="sample")
+
+
+def test_two_donors_give_markers_of_a_cell_type_but_no_q_values_for_their_own_label(
+    make_cells, quick_select
+):
+    adata = make_cells(n_donors=2, n_cells=60, effect=2)
+    own = summary_of(quick_select(adata))
+    assert own["n_selected"] >= 10
+    assert any("split within donors" in note for note in own["notes"])
+    adata.obs = adata.obs.drop(columns="sample")
+    result = quick_select(adata, "sex")
+    assert "too few independent donors" in summary_of(result)["finding"]
+    assert sg.get.genes(result)["q_value"].isna().all()
+    assert not sg.get.genes(result)["selected"].any()
+
+
+def test_kangs_two_donors_give_the_interferon_genes(shared, quick_select):
+    result = quick_select(anndata.read_h5ad(shared / "single-cell" / "kang.h5ad"), "condition")
+    assert "ISG15" in set(sg.get.genes(result).query("selected")["gene"][:10])

@@ -27,11 +27,12 @@ def test_the_tables_have_their_columns_and_order(quick_select):
     assert "srdgene" not in adata.uns
     assert " ".join(genes.columns) == (
         "group rank gene accession symbol gene_name count frequency direction mean_coef score "
-        "q_value selected"
+        "q_value selected log2_fold_change log2_fold_change_low log2_fold_change_high p_value "
+        "mean_in mean_out q_value_given_labels"
     )
     assert " ".join(sg.get.samples(result)) == "sample label predicted margin suspect_score suspect"
-    assert genes["frequency"].is_monotonic_decreasing
-    assert genes["mean_coef"][genes["frequency"] == 1].abs().is_monotonic_decreasing
+    assert genes["selected"].is_monotonic_decreasing
+    assert all(part.is_monotonic_decreasing for _, part in genes.groupby("selected")["frequency"])
     assert genes["count"].sum() == pytest.approx(summary["mean_genes"] * summary["n_models"])
     assert set(genes["group"]) == {"case"}
     relevant = genes[genes["gene"].isin(adata.var_names[:10])]
@@ -63,8 +64,9 @@ def test_the_false_discovery_proportion_holds_with_power(quick_select):
         relevant = adata.var["relevant"][genes["gene"][genes["selected"]]]
         proportions.append(1 - relevant.mean())
         found.append(relevant.sum())
-    assert np.mean(proportions) <= 0.1
-    assert np.mean(found) >= 8.5
+    # Benjamini and Hochberg's rate is 0.098 here, so half of all samples of runs lie above it.
+    assert np.mean(proportions) <= 0.1 + np.std(proportions) / np.sqrt(15)
+    assert np.mean(found) >= 9
 
 
 @pytest.mark.parametrize(("n_cases", "n_controls", "weights"), [
