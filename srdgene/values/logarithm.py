@@ -9,7 +9,7 @@ from numpy import ndarray
 from scipy import sparse
 
 from srdgene.solver.design import Matrix
-from srdgene.values.layout import densified, density, stored_values, suits_sparse
+from srdgene.values.layout import densified, stored_values, suits_sparse
 from srdgene.values.scale import Distribution, Scale
 from srdgene.values.transform import Transform
 
@@ -43,10 +43,7 @@ def logarithm_of(sample: Matrix, transform: Transform, log1p: Any = None) -> Log
     values = transform(sample)
     if (stored_values(values) < 0).any():
         return Logarithm("scaled" if _are_z_scores(values) else "log")
-    rows = sparse.csr_array(values).astype(np.float64)
-    rows.data = np.nan_to_num(rows.data)
-    rows.eliminate_zeros()
-    levels = [np.unique(row) for row in np.split(rows.data, rows.indptr[1:-1]) if len(row)]
+    rows, levels = _nonzero(values)
     faintest = np.array([row[0] for row in levels])
     if not len(levels):
         return Logarithm("log")
@@ -61,15 +58,23 @@ def logarithm_of(sample: Matrix, transform: Transform, log1p: Any = None) -> Log
     usual = np.e if suits_sparse(rows) else 2.0
     base = np.e if transform.kind == "counts" else float(stepped or stated or usual)
     amounts = Logarithm("log1p", base).amounts
-    one_read = float(np.median(amounts(faintest)))
+    whole = transform.kind == "counts" and Distribution.of(sample).are_whole
+    n_reads = [row[0] for row in _nonzero(sample)[1]] if whole else 1  # of the faintest gene
+    one_read = float(np.median(amounts(faintest) / n_reads))
     seen = rows.nnz / (rows.shape[0] * len(np.unique(rows.indices)))
     shallow = seen < 0.5 or (seen < 0.9 and np.median(amounts(rows.data)) < 4 * one_read)
-    reads = stepped is not None or (
-        transform.kind == "counts" and Distribution.of(sample).are_whole
-    )
+    reads = whole or stepped is not None
     if shallow or reads or stated:
         return Logarithm("log1p", base, one_read, is_shallow=bool(shallow), holds_reads=reads)
     return Logarithm("log", base)
+
+
+def _nonzero(values: Matrix) -> tuple[sparse.csr_array, list[ndarray]]:
+    """The known values but zeros, and the distinct ones, rising, of each row that has any."""
+    rows = sparse.csr_array(values, dtype=np.float64, copy=True)
+    rows.data = np.nan_to_num(rows.data)
+    rows.eliminate_zeros()
+    return rows, [np.unique(row) for row in np.split(rows.data, rows.indptr[1:-1]) if len(row)]
 
 
 def _base_of_steps(lowest_two: ndarray) -> float | None:

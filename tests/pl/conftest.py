@@ -31,7 +31,7 @@ def study(marked_counts):
             adata = marked_counts(["a", "b"], fold=1)
         elif name == "reference":
             adata = marked_counts(["a", "b", "c", "d"])
-            options |= {"reference": "c", "groups": ["a", "b"]}
+            options |= {"reference": "c", "groups": ["a", "b"], "fdr": 0.001}
         elif name == "some groups":
             adata = marked_counts(["a", "b", "c", "d"], n_each=60)
             adata = adata[(adata.obs["label"] == "a") | (np.arange(240) < 24)].copy()

@@ -73,7 +73,7 @@ def test_fold_changes_of_log1p_data_are_scanpys_but_shrunken(
     ours, theirs = (ranking(adata, "T/NK", key) for key in ["srdgene", "rank_genes_groups"])
     changes = theirs["logfoldchanges"][ours.index]
     shrunken = ours["logfoldchanges"] / changes
-    assert shrunken.drop("g59").between(0.97, 1).all()
+    assert shrunken.drop("g59").between(0.95, 1).all()  # 30 reads against 31
     assert 0 < shrunken["g59"] < 0.7  # half a read a sample
 
 
