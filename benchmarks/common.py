@@ -14,10 +14,12 @@ from peers.exchange import load_array, save_arrays
 from scipy import sparse
 
 import srdgene as sg
+from srdgene.messages import logger
 from srdgene.values.layout import densified
 from srdgene.values.scale import choose_transform
 
 HERE = Path(__file__).parent
+logger.setLevel("ERROR")  # the notes of a thousand runs would bury the tables
 
 
 def arguments(doc, parts=(), **options):
@@ -89,6 +91,29 @@ def run_peer(command, **arrays):
 
 def run_glmnet(job, **arrays):
     return run_peer(["Rscript", HERE / "peers" / "glmnet.R", job], **arrays)
+
+
+def run_gene_tests(job, studies):
+    """From each (X, 0/1 labels, pairs or None), q-values and fold changes: 2 x tests x genes."""
+    arrays = {
+        f"{name}_{k}": array
+        for k, (X, labels, pairs) in enumerate(studies)
+        for name, array in {"X": X, "y": np.transpose(labels), "pairs": pairs}.items()
+        if array is not None
+    }
+    found = run_peer(["Rscript", HERE / "peers" / "gene_tests.R", job], **arrays)
+    return [
+        np.array([found[f"{name}_{k}"].T for name in ("q", "change")]) for k in range(len(studies))
+    ]
+
+
+def gene_results(adata, groupby="label", **options):
+    """Each column of the gene table as contrasts x genes. The test needs few tuned models."""
+    sg.tl.select(adata, groupby, **{"n_repeats": 1, "n_folds": 5, "n_jobs": 1} | options)
+    genes = sg.get.genes(adata, extra=True)
+    return genes.pivot(index="group", columns="position").reindex(
+        columns=range(adata.n_vars), level=1
+    )
 
 
 def run_select(*arguments):

@@ -1,19 +1,7 @@
-# glmnet's side of the benchmarks: Rscript glmnet.R JOB FOLDER. See save_arrays in exchange.py.
+# glmnet's side of the benchmarks.
 suppressMessages(library(glmnet))
-job <- commandArgs(TRUE)[1]
-setwd(commandArgs(TRUE)[2])
+source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "arrays.R"))
 
-load_array <- function(name) {
-  file <- file(name, "rb")
-  on.exit(close(file))
-  rows <- readBin(file, "double")
-  values <- readBin(file, "double", file.size(name) / 8 - 1)
-  if (length(values) > rows) dim(values) <- c(rows, length(values) / rows)
-  values
-}
-save_array <- function(values, name) {
-  writeBin(c(NROW(values), as.double(values)), paste0("out_", name))
-}
 balanced <- function(y) as.vector(1 / (length(unique(y)) * table(y)[as.character(y)]))
 # The best of as many runs as fit in a second, and of two at least unless the first is long.
 seconds <- function(run) {

@@ -1,0 +1,31 @@
+# limma's and edgeR's side of the benchmarks. The job is "trend", "voom" or "edgeR".
+suppressMessages(library(edgeR))
+source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "arrays.R"))
+
+# Study k is X_k, samples x genes, with a column of labels from 0 to 1 in y_k for each test, and
+# perhaps pairs_k. Genes that are too faint to test get a q-value of 1.
+for (k in seq_along(list.files(pattern = "^X_")) - 1) {
+  named <- function(name) paste0(name, "_", k)
+  X <- t(load_array(named("X")))
+  pairs <- if (file.exists(named("pairs"))) factor(load_array(named("pairs")))
+  tables <- apply(as.matrix(load_array(named("y"))), 2, function(y) {
+    design <- if (is.null(pairs)) model.matrix(~y) else model.matrix(~ y + pairs)
+    kept <- if (job == "trend") rowSums(X > apply(X, 1, min)) > 2 else filterByExpr(X, group = y)
+    if (job != "trend") reads <- calcNormFactors(DGEList(X[kept, ]))
+    if (job == "edgeR") {
+      found <- glmQLFTest(glmQLFit(estimateDisp(reads, design), design), coef = 2)$table
+      p <- found$PValue
+      change <- found$logFC
+    } else {
+      values <- if (job == "voom") voom(reads, design) else X[kept, ]
+      fit <- suppressWarnings(eBayes(lmFit(values, design), trend = job == "trend"))
+      p <- fit$p.value[, 2]
+      change <- fit$coefficients[, 2]
+    }
+    table <- list(q = rep(1, nrow(X)), change = rep(NaN, nrow(X)))
+    table$q[kept] <- p.adjust(p, "BH")
+    table$change[kept] <- change
+    table
+  })
+  for (name in c("q", "change")) save_array(sapply(tables, `[[`, name), named(name))
+}
