@@ -171,7 +171,7 @@ def clean(options):
         for prefix, trust in {"": False, "labels as given: ": True}.items():
             table = ours(X, codes, pairs, trust_labels=trust)
             own = table["log2_fold_change"].to_numpy(float)[:, expressed]
-            row[f"{prefix}genes"] = int((table["q_value"] <= FDR).sum(axis=None))
+            row[f"{prefix}genes"] = int((table["q_value"] <= FDR).to_numpy().sum())
             row[f"{prefix}correlation"] = np.corrcoef(own.ravel(), change[:, expressed].ravel())[
                 0, 1
             ]
