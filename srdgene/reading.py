@@ -1,6 +1,7 @@
 """Read a matrix, its sample sheet and its gene annotation into one AnnData."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -87,16 +88,12 @@ def read(
     if sample_sheet is not None:
         adata.obs = io.join_sheet(adata.obs, sample_sheet, named, job)
     table = None if annotation is None else io.read_annotation(annotation, adata.var, job)
-    if are_transcripts(adata.var, format_name):
-        by_gene = None if table is None else summed(adata, table, job, counts=job.counts)
-        if by_gene is None:
-            job.note(
-                "The features are transcripts, not genes. Counts and TPM in a table are summed to "
-                f"genes if {option('annotation')} is a GTF, a GFF3 or a table of their genes."
-            )
-        else:
-            adata = by_gene
-    if table is not None:
+    by_gene = _by_gene(adata, table, job) if are_transcripts(adata.var, format_name) else None
+    if by_gene is not None:
+        adata = by_gene
+        with suppress(InputError):  # a map of two columns need not name its genes
+            _annotate(adata, table, job)
+    elif table is not None:
         _annotate(adata, table, job)
     elif probes:
         try:
@@ -148,7 +145,17 @@ def _load(source: File | Sequence[File] | pd.DataFrame, job: io.Job) -> io.Loade
     return loaded if downloaded else loaded._replace(platform=None)
 
 
-def _annotate(adata: AnnData, table: pd.DataFrame, job: io.Job) -> None:
+def _by_gene(adata: AnnData, table: pd.DataFrame | None, job: io.Job) -> AnnData | None:
+    by_gene = None if table is None else summed(adata, table, job, counts=job.counts)
+    if by_gene is None:
+        job.note(
+            "The features are transcripts, not genes. Counts and TPM in a table are summed to "
+            f"genes if {option('annotation')} is a GTF, a GFF3 or a table of their genes."
+        )
+    return by_gene
+
+
+def _annotate(adata: AnnData, table: pd.DataFrame | None, job: io.Job) -> None:
     adata.var, notes = annotated(adata.var, table)
     for note in notes:
         job.note(note)

@@ -84,6 +84,8 @@ def _read_file(path: Path, sample: str, job: Job) -> Loaded:
             if platform:
                 job.choose("platform", [platform], path.name)
             return Loaded(adata, "GEO SOFT", platform)
+        if rcc.is_rcc(lines):
+            return Loaded(rcc.read_rcc(split_lines(path.name, lines, ","), sample, job), "RCC")
         _refuse_other_kinds(path.name, lines)
         if lines[-1].strip():
             job.note(f"{path.name} has no final line end: check that it is not cut off.")
@@ -92,8 +94,6 @@ def _read_file(path: Path, sample: str, job: Job) -> Loaded:
         raise InputError(f"{path.name} is empty.")
     if gct.is_gct(grid):
         return Loaded(gct.read_gct(grid, job), "GCT")
-    if rcc.is_rcc(grid):
-        return Loaded(rcc.read_rcc(grid, sample, job), "NanoString RCC")
     adata, tool = read_table(grid, sample, job)
     return Loaded(adata, "Excel" if tool == "table" and grid.separator is None else tool)
 

@@ -25,12 +25,13 @@ def read_annotation(
     path = Path(source).expanduser()
     if is_accession(source, "GPL"):
         path = fetch_platform(str(source), job)
-    ids = set(texts(var.index))
+    exact = set(texts(var.index))
+    ids = exact | {name.partition(".")[0] for name in exact}  # without a version
     if is_workbook(path):
         grids = read_grids(path).values()
         return read_records(max(grids, key=lambda grid: len(grid.rows)), ids, job)
     if gtf.RECORD.search(next(text_blocks(path), "")[: 2**16]):
-        return gtf.read_gtf(path, ids)
+        return gtf.read_gtf(path, exact)
     lines = read_lines(path)
     if soft.is_soft(lines):
         return soft.read_platform(path.name, lines)

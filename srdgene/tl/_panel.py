@@ -14,6 +14,7 @@ from srdgene.messages import logger, only_warnings
 from srdgene.results.genes import gene_names
 from srdgene.results.panel import panel_record
 from srdgene.results.record import set_up_again
+from srdgene.results.storing import storable
 from srdgene.running.progress import running
 from srdgene.selection.panel import search_panel
 from srdgene.selection.request import among_fitted, check_request
@@ -84,5 +85,5 @@ def panel(
             f"Panel, with an out-of-fold error of {error:.1%}: {', '.join(chosen)}.",
             extra={"style": ""},
         )
-    adata.uns[key] = {**result, "panel": stored}
+    adata.uns[key] = {**result, "panel": storable(stored)}
     return get.panel(adata, key=key)

@@ -9,6 +9,7 @@ from srdgene.fitting.plan import make_plan
 from srdgene.messages import Notes, only_warnings
 from srdgene.results.finding import announce
 from srdgene.results.record import record
+from srdgene.results.storing import storable
 from srdgene.running.progress import running
 from srdgene.selection import engine
 from srdgene.study.options import Options
@@ -171,7 +172,7 @@ def select(
         result["mask_var"] = gene_mask(setup.values.source.var, mask_var, Notes(shown=False))
     if copy:
         adata = adata.to_memory() if adata.isbacked else adata.copy()
-    adata.uns[key_added] = result
+    adata.uns[key_added] = storable(result)
     return adata if copy else None
 
 

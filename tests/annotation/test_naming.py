@@ -104,3 +104,28 @@ def test_annotate_from_a_file(text, tmp_path):
 def test_a_tables_own_ids_do_not_fill_the_gaps_in_its_symbols():
     var = pd.DataFrame({"gene": ["g1", "g2"], "symbol": ["DES", ""]}, index=["a", "b"])
     assert gene_table(var)[0]["symbol"].tolist() == ["DES", ""]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("AC000099_at", ["AC000099", ""]),
+        ("Z99999_cds2_s_at", ["Z99999", ""]),
+        ("ENSMUSG00000000001.4_Gnai3", ["ENSMUSG00000000001.4", "Gnai3"]),
+        ("Gnai3|ENSMUSG00000000001", ["ENSMUSG00000000001", "Gnai3"]),
+        ("Gnai3|14679", ["", "Gnai3"]),
+        ("TP53 (7157)", ["NM_000546", "TP53"]),
+        ("?|100130426", ["", ""]),
+        ("1007_s_at", ["", ""]),
+        ("chr1:12345", ["", ""]),
+    ],
+)
+def test_compound_ids(name, expected):
+    assert gene_table(pd.DataFrame(index=[name]))[0].iloc[0, :2].tolist() == expected
+
+
+def test_columns_under_any_name():
+    var = pd.DataFrame({"a": ["red", "blue"], "b": ["Myc", "Egfr"], "c": ["Z99998", "Y11111"]})
+    names, _ = gene_table(var.set_axis(["p1", "p2"]))
+    assert names.iloc[0, :2].tolist() == ["Z99998", "Myc"]
+    assert gene_table(var.set_axis(["TP53", "KRAS"]))[0]["symbol"].tolist() == ["TP53", "KRAS"]

@@ -118,3 +118,72 @@ def test_matrix_and_sheet_in_one_workbook(matrix, sheet, check, tmp_path):
         matrix.to_excel(book, sheet_name="values")
         sheet.to_excel(book, sheet_name="samples", index=False)
     check(path, path, matrix, sheet="values")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("TCGA-AB-000{}-01A-11R-A000-07", "TCGA-AB-000{}"),
+        ("TCGA.AB.000{}.01A", "TCGA-AB-000{}-01"),
+        ("ACGTACGTACG{}", "ACGTACGTACG{}-1"),
+        ("P{}T", "P{}"),
+        ("GSM{}_liver_HG-U133.CEL.gz", "GSM{}"),
+        ("Signal s{}", "s{}"),
+        ("10{}_tumour", "10{}"),
+    ],
+)
+def test_ids_that_correspond_in_part(ours, theirs, save):
+    frame = pd.DataFrame(1, index=["A", "B"], columns=[ours.format(i) for i in (1, 10, 2)])
+    sheet = "subject,label\n" + "".join(f"{theirs.format(i)},c{i}\n" for i in (2, 1, 10))
+    assert read(frame, save(sheet)).obs["label"].tolist() == ["c1", "c10", "c2"]
+
+
+def test_samples_of_one_patient_share_its_row_and_keep_its_id(join):
+    obs = join(["P1-a", "P1-b", "P2-a", "P3-a"], "case,label\nP2,y\nP1,x\n").obs
+    np.testing.assert_equal(obs["label"].tolist(), ["x", "x", "y", np.nan])
+    assert obs["case"].tolist()[:3] == ["P1", "P1", "P2"]
+
+
+def test_a_patient_does_not_stand_in_for_samples_without_a_row(join):
+    samples = [f"P{p}-{s}" for p in (1, 2) for s in "abc"]
+    obs = join(samples, "who,what,label\nP1,P1-a,x\nP2,P2-a,y\n").obs
+    assert obs["label"].dropna().to_dict() == {"P1-a": "x", "P2-a": "y"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "no,label\n1,x\n2,y\n3,x\n",
+        "id,label\ns1-a,x\ns1-b,y\ns2-a,x\ns2-b,y\n",
+        "id,label\ns10,x\ns20,y\ns30,x\n",
+    ],
+)
+def test_parts_that_prove_nothing(text, join):
+    with pytest.raises(InputError, match="No column"):
+        join(["s1", "s2", "s3"], text)
+
+
+def test_a_row_per_lane(save, notes):
+    frame = pd.DataFrame(1, index=["G1", "G2"], columns=list("abc"))
+    rows = [f"{s},{s}_L{lane}.fq,{g}\n" for s, g in zip("abc", "xxy", strict=True) for lane in "12"]
+    path = save("sample,fastq,group\n" + "".join(rows))
+    adata = read(frame, path)
+    assert adata.obs.to_dict("list") == {"group": ["x", "x", "y"]}
+    assert "left out, in 'fastq'" in notes(adata)
+    with pytest.raises(InputError, match=r"rows that differ.*'fastq'"):
+        read(frame, path, groupby="fastq")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["alive", "dead", "[Not Available]"], ["alive", "dead", np.nan]),
+        (["wt", "null", "null"], ["wt", "null", "null"]),
+        (["wt", "null", "het"], ["wt", "null", "het"]),
+        (["45", "[Unknown]", "50"], [45, np.nan, 50]),
+        (["45", "NA", "45"], [45, np.nan, 45]),
+    ],
+)
+def test_marks_and_classes(cells, expected, join):
+    rows = "".join(f"{sample},{cell}\n" for sample, cell in zip("abc", cells, strict=True))
+    np.testing.assert_equal(join(list("abc"), f"sample,x\n{rows}").obs["x"].tolist(), expected)

@@ -18,8 +18,8 @@ _ATTRIBUTES = {
 }
 
 
-def is_rcc(grid: Grid) -> bool:
-    return grid.cells(0)[0] == "<Header>"
+def is_rcc(lines: list[str]) -> bool:
+    return lines[0].startswith("<Header>")
 
 
 def read_rcc(grid: Grid, sample: str, job: Job) -> AnnData:

@@ -31,14 +31,13 @@ def find_ids(table: Table, job: Job) -> int | None:
     describing = (names.SAMPLE_FIELDS | names.GENE_FIELDS) - names.ID_FIELDS - {"accession"}
     asked = job.named(table.header)
     words = sorted(table.text)
-    # Whole numbers that never repeat are ids, unless their column is named like the values'.
-    is_sample = table.header[0] in job.sample_ids or shape(table.header[0]) in map(
-        shape, table.header[1:3]
-    )
+    # Whole numbers that never repeat are ids, unless the header shows otherwise.
+    alike = shape(table.header[0]) in map(shape, table.header[1:3])
+    is_value = alike or bool(named) or table.header[0] in job.sample_ids
     first_could = (
         not titles[0]
         or 0 in table.text
-        or (all(map(str.isdigit, first)) and len(set(first)) == len(first) and not is_sample)
+        or (all(map(str.isdigit, first)) and len(set(first)) == len(first) and not is_value)
     )
     columns = sorted({*([0] if first_could else []), *named[:10], *words[:10], *words[-3:]})
     some = table.block(spread(range(len(first)), 300), columns)
@@ -52,9 +51,10 @@ def find_ids(table: Table, job: Job) -> int | None:
         numbers_rows = j == 0 and j not in named and counts_up(first)
         is_field = j in asked or titles[j] in describing
         could = not is_field or (j == 0 and is_unique and titles[j] not in names.GENE_FIELDS)
-        holds_ids = 2 * n_distinct > len(cells) and not is_prose and not numbers_rows
+        varies = 2 * n_distinct > len(cells)
+        holds_ids = varies and not is_prose and not numbers_rows
         is_listed = in_sheet and (j in table.text or j in named)
-        return could or is_listed, is_listed, holds_ids, j == 0, j in named
+        return could or is_listed, is_listed, holds_ids, varies, j == 0, j in named
 
     best = max(columns, key=merit, default=None)
     return best if best is not None and merit(best)[0] else None

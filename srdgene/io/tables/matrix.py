@@ -54,7 +54,7 @@ def find_header(grid: Grid, job: Job) -> tuple[list[str], Grid]:
 def _starts_with_values(grid: Grid, row: int, job: Job) -> bool:
     """Whether a row has numbers where the last one does, and nothing shows them to be names."""
     cells, last = grid.cells(row), grid.cells(len(grid.rows) - 1)
-    if any(plain(cell) in names.ID_FIELDS for cell in cells[:5]) or not cells[0]:
+    if any(plain(cell) in names.ID_FIELDS for cell in cells[:20] + cells[-20:]) or not cells[0]:
         return False
     above = [cell for j, cell in enumerate(cells) if j and not is_words(last[j : j + 1])]
     numbers = [cell for cell in above if looks_numeric(cell)]

@@ -18,7 +18,8 @@ def read_records(grid: Grid, ids: Collection[str], job: Job) -> pd.DataFrame:
     def holds_id(row: int) -> bool:
         cells = grid.cells(row)
         is_header = any(plain(cell) in ID_FIELDS for cell in cells)
-        return not is_header and any(cell in ids or loose_id(cell) in ids for cell in cells if cell)
+        spellings = ((cell, loose_id(cell), cell.partition(".")[0]) for cell in cells)
+        return not is_header and any(name in ids for names in spellings for name in names if name)
 
     first_record = next((row for row in range(min(len(grid.rows), 200)) if holds_id(row)), None)
     above = [row for row in candidates if first_record is None or row < first_record]

@@ -18,7 +18,8 @@ _EXPANSION = 4
 _BYTES_PER_CELL = 64  # of the rectangle from A1, whether filled or not
 # calamine fills the whole rectangle around a sheet's cells, and aborts if that does not fit.
 _MAX_AREA, _MAX_AREA_PER_CELL = 1_000_000, 100
-_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>(?!</)')
+_ODS_TAG = re.compile(rb"<table:(?:covered-)?table-(row|cell)(?!-|s)([^>]*)")
+_XLSX_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>(?!</)')
 
 
 def is_workbook(path: Path) -> bool:
@@ -88,25 +89,40 @@ def _check_extents(path: Path) -> None:
     if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
-        for member in (name for name in archive.namelist() if re.search(r"sheets/\w+\.xml$", name)):
-            n_cells = n_rows = 0
-            letters: set[bytes] = set()
-            with archive.open(member) as file:
-                while block := file.read(2**22):
-                    if cells := _FILLED_CELL.findall(block):
-                        n_cells, n_rows = n_cells + len(cells), max(n_rows, int(cells[-1][1]))
-                        letters.update(column for column, _ in cells)
-            last = max(letters, key=lambda column: (len(column), column), default=b"")
-            n_columns = sum((letter - 64) * 26**at for at, letter in enumerate(last[::-1]))
-            _check_area(path.name, n_rows, n_columns, n_cells)
+        for member in archive.namelist():
+            if member == "content.xml":
+                extents = map(_ods_extent, archive.read(member).split(b"</table:table>"))
+            elif re.search(r"sheets/\w+\.xml$", member):
+                extents = map(_xlsx_extent, [archive.read(member)])
+            else:
+                continue
+            for n_rows, n_columns, n_cells in extents:
+                if n_rows * n_columns > max(_MAX_AREA, _MAX_AREA_PER_CELL * n_cells):
+                    raise InputError(
+                        f"{path.name} has a sheet of {n_cells:,} cells that reach to row "
+                        f"{n_rows:,} and column {n_columns:,}. Delete the stray cell: Ctrl+End "
+                        "shows how far a sheet reaches."
+                    )
 
 
-def _check_area(name: str, n_rows: int, n_columns: int, n_cells: int) -> None:
-    if n_rows * n_columns > max(_MAX_AREA, _MAX_AREA_PER_CELL * n_cells):
-        raise InputError(
-            f"{name} has a sheet of {n_cells:,} cells that reach to row {n_rows:,} and column "
-            f"{n_columns:,}. Delete the stray cell: Ctrl+End shows how far a sheet reaches."
-        )
+def _xlsx_extent(xml: bytes) -> tuple[int, int, int]:
+    """The last row and the last column that hold anything, and the number of filled cells."""
+    n_cells, row, letters = 0, b"0", set()
+    for cell in _XLSX_CELL.finditer(xml):
+        n_cells, row = n_cells + 1, cell[2]
+        letters.add(cell[1])
+    last = max(letters, key=lambda column: (len(column), column), default=b"")
+    return int(row), sum((letter - 64) * 26**at for at, letter in enumerate(last[::-1])), n_cells
+
+
+def _ods_extent(xml: bytes) -> tuple[int, int, int]:
+    row = column = n_rows = n_columns = n_cells = 0
+    for tag in _ODS_TAG.finditer(xml):
+        repeats = int(found[1]) if (found := re.search(rb'repeated="(\d+)"', tag[2])) else 1
+        row, column = (row + repeats, 0) if tag[1] == b"row" else (row, column + repeats)
+        if b"value-type" in tag[2]:
+            n_rows, n_columns, n_cells = row, max(n_columns, column), n_cells + 1
+    return n_rows, n_columns, n_cells
 
 
 def _grid(name: str, sheet: Any) -> Grid:

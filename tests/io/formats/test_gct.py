@@ -45,3 +45,8 @@ def test_cls(labels, save):
 def test_cls_that_does_not_fit(text, message, save):
     with pytest.raises(InputError, match=message):
         read(save(GCT), save(text, "x.cls"))
+
+
+def test_a_missing_gene_field_is_no_symbol(save):
+    text = "#1.3\n2\t1\t1\t0\nid\tsymbol\ta\nA\t-666\t1\nB\tMYC\t3\n"
+    assert read(save(text)).var["symbol"].tolist() == ["", "MYC"]

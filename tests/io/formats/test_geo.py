@@ -1,8 +1,10 @@
 """GEO's formats, from files and from a server on the loopback interface."""
 
+import errno
 import gzip
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 from threading import Thread
 
 import numpy as np
@@ -138,12 +140,12 @@ def geo(tmp_path, monkeypatch):
     class Handler(SimpleHTTPRequestHandler):
         def do_GET(self):
             publish.requests.append(self.path)
-            super().do_GET()
+            self.send_error(publish.errors.pop()) if publish.errors else super().do_GET()
 
         def log_message(self, *_):
             pass
 
-    publish.requests = []
+    publish.requests, publish.errors = [], []
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=root)) as server:
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("SRDGENE_GEO_URL", f"http://127.0.0.1:{server.server_port}")
@@ -195,3 +197,50 @@ def test_bad_download_is_not_cached(damaged, geo):
 def test_local_file_causes_no_download(geo, save):
     read(save(series(), "GSE12345_series_matrix.txt"))
     assert geo.requests == []
+
+
+@pytest.mark.parametrize("line", ['"state: ill"', '"state: ill"\t"x"\t"age: 50"'])
+def test_series_line_of_the_wrong_width(line, save):
+    with pytest.raises(InputError, match="values for 2 samples"):
+        read(save(series().replace('"state: ill"\t"age: 50"', line)))
+
+
+@pytest.mark.parametrize("text", [series(), DATASET, FAMILY, "gene,a,b\nA,1,2\n"])
+def test_wrong_platform(text, save):
+    with pytest.raises(InputError, match="no platform"):
+        read(save(text), platform="GPL9")
+
+
+def test_accession_as_the_sample_sheet(geo, save):
+    geo(f"{MATRICES}/GSE12345_series_matrix.txt.gz", series(rows=""))
+    assert read(save("gene,GSM2,GSM1\nA,1,2\n"), "GSE12345").obs["age"].tolist() == [50, 45]
+
+
+def test_a_passing_error_is_retried_and_a_lasting_one_says_what_to_do(geo):
+    geo("datasets/GDSnnn/GDS7/soft/GDS7.soft.gz", DATASET)
+    geo.errors += [503] * 3
+    with pytest.raises(InputError, match=r"GDS7\.soft\.gz.*503.*in a browser"):
+        read("GDS7")
+    geo.errors += [503, 429]
+    assert read("GDS7").shape == (2, 2)
+
+
+def test_cut_off_platform_and_challenge_page_are_not_cached(geo, tmp_path, save):
+    geo("query/acc.cgi", PLATFORM.partition("10\t")[0])
+    geo(f"{MATRICES}/index.html", "<html>Are you a robot?</html>")
+    for arguments in (["GSE12345"], [save(DATASET), None, "GPL5"]):
+        with pytest.raises(InputError, match="a part, or another page"):
+            read(*arguments)
+    assert not list((tmp_path / "cache").iterdir())
+
+
+def test_a_full_cache_does_not_stop_the_download(geo, monkeypatch, notes):
+    def full_in_cache(path, mode="r", *arguments, **options):
+        if mode == "wb" and path.parent.name == "cache":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return opener(path, mode, *arguments, **options)
+
+    geo("datasets/GDSnnn/GDS8/soft/GDS8.soft.gz", DATASET)
+    opener = Path.open
+    monkeypatch.setattr(Path, "open", full_in_cache)
+    assert "No space left" in notes(read("GDS8"))

@@ -117,3 +117,24 @@ def test_cbioportal(save):
     adata = read(save("Hugo_Symbol\tEntrez_Gene_Id\ta\tb\tc\td\te\nTP53\t7157\t1\t2\t3\t4\t5\n"))
     assert adata.X.ravel().tolist() == [1, 2, 3, 4, 5]
     assert adata.var["Entrez_Gene_Id"].tolist() == ["7157"]
+
+
+@pytest.mark.parametrize(
+    "layout", ["{}/salmon/quant.sf", "{}/star/gene_counts.txt", "out/{}/run1/x/counts.txt"]
+)
+def test_the_part_of_the_path_that_differs_names_the_sample(layout, tmp_path):
+    paths = [tmp_path / layout.format(sample) for sample in ("a", "b")]
+    for path in paths:
+        path.parent.mkdir(parents=True)
+        path.write_text(output("salmon", {"G1": 1, "G2": 2}))
+    assert list(read(paths).obs_names) == ["a", "b"]
+    if layout.endswith(".sf"):
+        assert list(read(tmp_path / "*").obs_names) == ["a", "b"]
+
+
+def test_sheet_that_names_the_folders(tmp_path, save):
+    for folder, name in (("7f-a", "x1.tsv"), ("3c-b", "y2.tsv")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / name).write_text(output("STAR", {"G1": 1}))
+    adata = read(tmp_path / "*" / "*.tsv", save("File ID\tlabel\n7f-a\tx\n3c-b\ty\n"))
+    assert adata.obs["label"].to_dict() == {"x1": "x", "y2": "y"}

@@ -190,3 +190,60 @@ def test_10x_h5(group, features, n_genes, tmp_path):
         for key, texts in (features | {"barcodes": CELLS}).items():
             file[f"{group}/{key}"] = np.array(texts, dtype="S")
     check_10x(read(tmp_path / "a.h5"), n_genes)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "outs/per_sample_outs/{}/count/sample_filtered_feature_bc_matrix",
+        "{}/Solo.out/Gene/filtered",
+        "{}_Solo.out/GeneFull/filtered",
+        "{}/outs/binned_outputs/square_008um/filtered_feature_bc_matrix",
+    ],
+)
+def test_runs_are_named_by_their_folders_and_joined_to_a_sheet(layout, tmp_path, save):
+    folders = [write_mtx(tmp_path / layout.format(run)).parent for run in ("liver", "lung")]
+    adata = read(folders, save("run,label\nlung,y\nliver,x\n"))
+    assert adata.obs.loc["lung_c0", ["file", "label"]].tolist() == ["lung", "y"]
+    assert adata.obs["label"].tolist() == ["x"] * 6 + ["y"] * 6
+
+
+def test_cell_rangers_output_folder(tmp_path):
+    write_mtx(tmp_path / "outs" / "filtered_feature_bc_matrix")
+    write_mtx(tmp_path / "outs" / "raw_feature_bc_matrix").write_text("not read")
+    check_10x(read(tmp_path / "outs"), 3)
+    check_10x(read(tmp_path), 3)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_wrong_genome(version, tmp_path):
+    write_mtx(tmp_path / "hg19", version=version)
+    with pytest.raises(InputError, match="no genome"):
+        read(tmp_path, genome="mm10")
+
+
+def test_loom_entities(tmp_path):
+    with h5py.File(tmp_path / "a.loom", "w") as file:
+        file["matrix"], file["row_attrs/Gene"] = COUNTS.T, SYMBOLS
+        file["col_attrs/kind"] = np.array(["na&#239;ve"] * 6, dtype="S")
+    assert set(read(tmp_path / "a.loom").obs["kind"]) == {"naïve"}
+
+
+@pytest.mark.parametrize("backed", [False, True])
+def test_raw_of_seuratdisk(backed, tmp_path):
+    path, genes = stored(tmp_path / "a.h5ad"), [f"Gene{letter}" for letter in "ABCDEFGH"]
+    with h5py.File(path, "a") as file:
+        del file["raw/var"]
+        file["raw/var/_index"] = genes
+    adata = read(path, backed=backed)
+    write_h5ad(adata, tmp_path / "b.h5ad")
+    assert list(adata.raw.var_names) == list(read(tmp_path / "b.h5ad").raw.var_names) == genes
+
+
+def test_joined_h5ad_files_warn_of_nothing(tmp_path):
+    for name, age in (("a", np.nan), ("b", "old")):
+        obs = pd.DataFrame({"age": age, "kind": pd.Categorical([name] * 6)}, index=CELLS)
+        write_h5ad(anndata.AnnData(COUNTS, obs=obs), tmp_path / f"{name}.h5ad")
+    obs = read(tmp_path / "*.h5ad").obs
+    assert obs["file"].tolist() == obs["kind"].tolist() == ["a"] * 6 + ["b"] * 6
+    assert obs["age"].isna().tolist() == [True] * 6 + [False] * 6

@@ -66,6 +66,7 @@ WAYS = {
     "no final line end": lambda f: to_csv(f).rstrip(),
     "gzip": lambda f: gzip.compress(to_csv(f).encode()),
     "bzip2": lambda f: bz2.compress(to_csv(f).encode()),
+    "bzip2, level 1": lambda f: bz2.compress(to_csv(f).encode(), 1),
     "xz": lambda f: lzma.compress(to_csv(f).encode()),
     "zip": lambda f: zipped(to_csv(f)),
     "title": lambda f: "My study, second batch\n\n" + to_csv(f),
