@@ -9,6 +9,7 @@ them after the filtering of Dudoit et al. 2002, JASA 97:77.
 """
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -40,16 +41,23 @@ def log2_intensities(standardised: np.ndarray) -> np.ndarray:
 
 
 def named(var: pd.DataFrame, descriptions: pd.Series) -> pd.DataFrame:
-    """By accession; else by a current symbol that opens the description; else as described."""
+    """Today's names of each accession; where it has none, the study's own.
+
+    A description may open with a symbol of 1999. It is taken only if that symbol's gene of today
+    shares a long word with the description.
+    """
     names = gene_table(var)[0]
-    first_words = descriptions.str.extract(r"^([A-Z][A-Z0-9-]+) [A-Z][a-z]", expand=False).fillna(
-        ""
+    old = descriptions.str.extract(r"^([A-Z][A-Z0-9-]+) [A-Z][a-z]", expand=False).fillna("")
+    today = human.recognise(old.to_numpy(object), "")
+    agrees = (today.field("symbol") == old) & np.array(
+        [
+            any(word in text.lower() for word in re.findall(r"[a-z]{6,}", name))
+            for name, text in zip(today.field("gene_name"), descriptions, strict=True)
+        ]
     )
-    known = human.recognise(first_words.to_numpy(object), "")
-    is_current = known.field("symbol") == first_words
-    for field in ("gene_name", "symbol"):
-        names[field] = names[field].mask((names["symbol"] == "") & is_current, known.field(field))
-    return names.assign(gene_name=names["gene_name"].mask(names["gene_name"] == "", descriptions))
+    own = pd.DataFrame({"symbol": old.where(agrees, ""), "gene_name": descriptions})
+    names.loc[names["symbol"] == "", own.columns] = own
+    return names
 
 
 def build(rda: Path) -> AnnData:
