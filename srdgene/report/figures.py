@@ -1,45 +1,54 @@
-"""The report's figures, as SVG images."""
+"""The report's figures, as charts for the page to draw."""
 
-import warnings
-from base64 import b64encode
-from io import BytesIO
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
-from anndata import AnnData
-from matplotlib import style
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
-
-from srdgene import pl
+from srdgene.charts import ranking, separation, tuning, values
+from srdgene.charts.chart import Chart
+from srdgene.charts.choice import Result
+from srdgene.charts.expression import Expression
+from srdgene.charts.labels import contrast_name
 from srdgene.errors import InputError
 
-# Text stays text, so that the browser's fonts draw any script. The salt makes the ids repeatable.
-_STYLE: list[Any] = ["default", {"svg.fonttype": "none", "svg.hashsalt": "srdgene"}]
-_PIXELS_PER_INCH = 100
+MOST_CHOICES = 30  # contrasts that get a chart of their own
+_MOST_IN_DOTPLOT = 40  # classes
 
 
-class Image(NamedTuple):
-    name: str
-    address: str = ""
-    width: int = 0
-    height: int = 0
-    problem: str = ""  # why there is no image
+class Figure(NamedTuple):
+    charts: list[Chart]
+    choices: list[str]  # what the reader picks the chart by
+    problem: str  # why there is no chart
 
 
-def draw(name: str, adata: AnnData, key: str) -> Image:
-    """The figure `pl.<name>`, whatever the caller's matplotlib settings are."""
-    with style.context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        figure, svg = FigureCanvasSVG(Figure()).figure, BytesIO()
-        try:
-            getattr(pl, name)(adata, key=key, ax=figure)
-        except InputError as error:  # the values are gone or changed; the rest still holds
-            return Image(name, problem=str(error))
-        # Left to savefig, the layout would cost a second drawing.
-        if layout := figure.get_layout_engine():
-            layout.execute(figure)
-            figure.set_layout_engine(None)
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    width, height = (round(inches * _PIXELS_PER_INCH) for inches in figure.get_size_inches())
-    address = "data:image/svg+xml;base64," + b64encode(svg.getvalue()).decode()
-    return Image(name, address, width, height)
+def figures(result: Result, expression: Expression | InputError) -> dict[str, Figure]:
+    """By the name of the function in `pl`."""
+    made = {
+        "frequency": _figure(partial(ranking.frequency, result)),
+        "roc": _figure(partial(separation.roc, result)),
+        "confusion": _figure(partial(separation.confusion, result)),
+        "margins": _figure(partial(separation.margins, result)),
+    }
+    if "panel" in result.stored:
+        made["panel"] = _figure(partial(separation.panel, result))
+    is_compared = 2 < len(result.classes) <= _MOST_IN_DOTPLOT
+    for of_values in (values.heatmap, values.dotplot)[: 1 + is_compared]:
+        made[of_values.__name__] = (
+            Figure([], [], str(expression))
+            if isinstance(expression, InputError)
+            else _figure(partial(of_values, result, expression))
+        )
+    contrasts = result.contrasts()[:MOST_CHOICES]
+    for of_contrast in (ranking.volcano, tuning.stability_path, tuning.cv_curve):
+        each = [_figure(partial(of_contrast, result, c), contrast_name(c)) for c in contrasts]
+        drawn = [figure for figure in each if figure.charts]
+        charts, choices = [f.charts[0] for f in drawn], [f.choices[0] for f in drawn]
+        made[of_contrast.__name__] = Figure(charts, choices, "") if drawn else each[0]
+    return made
+
+
+def _figure(make: Callable[[], Chart], choice: str = "") -> Figure:
+    try:
+        return Figure([make()], [choice], "")
+    except InputError as error:  # the rest of the page still holds
+        return Figure([], [], str(error))

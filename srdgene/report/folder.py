@@ -70,7 +70,7 @@ def write_html(adata: AnnData, path: str | Path, *, key: str = "srdgene") -> Non
 
 
 def _page(adata: AnnData, key: str) -> bytes:
-    from srdgene.report.page import to_html  # matplotlib is slow to import
+    from srdgene.report.page import to_html  # predict needs none of its imports
 
     return to_html(adata, key).encode()
 

@@ -1,54 +1,66 @@
 """The report: one HTML page that holds all it needs."""
 
-import gzip
-import json
 from base64 import b64encode
 from functools import partial
 from hashlib import sha256
 from importlib.resources import files
-from math import isfinite
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from anndata import AnnData
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from srdgene import get
-from srdgene.report.figures import draw
+from srdgene.charts.choice import Result, markers
+from srdgene.charts.expression import Expression, read_expression
+from srdgene.errors import InputError
+from srdgene.report.figures import MOST_CHOICES, figures
+from srdgene.report.gene_data import gene_data
+from srdgene.report.packing import pack_json
 
-MOST_GENE_ROWS = 50_000
 MOST_SUSPECT_ROWS = 200
-_LONGEST_TEXT = 150  # some arrays list dozens of names for a probe
-_TEXTS = ("group", "gene", "accession", "symbol", "gene_name", "direction")
-_NUMBERS = ("frequency", "mean_coef", "score", "q_value", "log2_fold_change")
+_LEADING_GENES = 6
+_ROOM = 9_300_000  # characters for data: the page stays under 10 MB, and so goes by mail
+_SCRIPTS = ("unpack", "chart", "export", "figure", "search", "gene", "table", "start")
 
 
 def to_html(adata: AnnData, key: str) -> str:
-    result, summary = get.result(adata, key=key), get.summary(adata, key=key)
-    genes, samples = result["genes"], result["samples"]
+    result = Result(adata, key)
+    summary, samples = result.summary, result.stored["samples"]
     suspects = samples[samples["suspect"]].sort_values("margin", kind="stable")
     suspects = suspects.sort_values("suspect_score", ascending=False, kind="stable")
     panel = None
-    if "panel" in result:
+    if "panel" in result.stored:
         panel = {
-            "genes": get.panel(adata, key=key).to_dict("records"),
+            "genes": get.panel(adata, key=key, extra=True).to_dict("records"),
             **get.panel_curve(adata, key=key).iloc[-1],
         }
-    style, script = (_asset(name) for name in ("report.css", "report.js"))
+    expression: Expression | InputError
+    try:
+        expression = read_expression(result)
+    except InputError as error:  # the values are gone or changed; the rest still holds
+        expression = error
+    drawn = figures(result, expression)
+    charts = pack_json({name: figure.charts for name, figure in drawn.items()})
+    values = expression if isinstance(expression, Expression) else None
+    genes = gene_data(result, values, _ROOM - len(charts))
+    leading = markers(result, result.contrasts(), _LEADING_GENES, once=False)
+
+    style = _asset("templates/report.css")
+    script = "\n".join(['"use strict";', *(_asset(f"scripts/{name}.js") for name in _SCRIPTS)])
     page = _environment().get_template("report.html")
     return page.render(
         summary=summary,
         parameters=summary["parameters"],
         predictor=summary["predictor"],
         contrasts=summary["contrasts"],
-        leading=genes[genes["selected"]].head(6).to_dict("records"),
+        leading=leading[leading["selected"]].sort_index().to_dict("records"),
         suspects=suspects.head(MOST_SUSPECT_ROWS).to_dict("records"),
         panel=panel,
-        n_rows=len(genes),
-        n_rows_shown=min(len(genes), MOST_GENE_ROWS),
-        gene_data=_packed(genes),
-        draw=partial(draw, adata=adata, key=key),
+        figures=drawn,
+        most_choices=MOST_CHOICES,
+        n_rows=len(result.stored["genes"]),
+        genes=genes,
+        data={"charts.json": charts, **genes.parts},
         style=style,
         script=script,
         policy=(
@@ -76,28 +88,8 @@ def _formatted(form: str, number: float | None) -> str:
 
 
 def _asset(name: str) -> str:
-    return (files("srdgene.report") / "templates" / name).read_text("utf-8")
+    return (files("srdgene.report") / name).read_text("utf-8")
 
 
 def _digest(text: str) -> str:
     return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()
-
-
-def _packed(genes: pd.DataFrame) -> str:
-    """The table's columns as gzipped JSON in base64: small, and with no markup in it.
-
-    Of too long a table, the selected genes are kept, and then each class's first ranks.
-    """
-    shown = genes.iloc[np.sort(np.lexsort((genes["rank"], ~genes["selected"]))[:MOST_GENE_ROWS])]
-    columns: dict[str, Any] = {name: shown[name].tolist() for name in ("rank", "selected")}
-    for name in _TEXTS:
-        columns[name] = [_cut(str(text)) for text in shown[name].tolist()]
-    for name in _NUMBERS:
-        values = shown[name].round(5).tolist()
-        columns[name] = [value if isfinite(value) else None for value in values]
-    text = json.dumps(columns, separators=(",", ":"))
-    return b64encode(gzip.compress(text.encode(), 4, mtime=0)).decode()
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"

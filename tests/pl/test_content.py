@@ -8,43 +8,82 @@ from matplotlib.figure import Figure
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import srdgene as sg
-from srdgene.pl._labels import labels
+from srdgene.charts.labels import labels
 
 
 def texts(artists):
     return [artist.get_text() for artist in artists]
 
 
-def test_frequency_marks_direction_and_selection(study):
-    genes = sg.get.genes(study("two")).head(12)
-    ax = sg.pl.frequency(study("two"), n_genes=12, ax=Figure())
+def marks(ax):
+    return {artist.get_label(): artist for artist in [*ax.lines, *ax.collections]}
+
+
+def test_frequency_marks_direction_selection_and_weight(study):
+    genes = sg.get.genes(study("two")).head(50)
+    ax = sg.pl.frequency(study("two"), n_genes=50, ax=Figure())
     assert {"ALPHA", "TWIN (g1)", "TWIN (g2)", "g3"} <= set(texts(ax.get_yticklabels()))
-    assert 0 < genes["selected"].sum() < 12
-    for direction, marks in zip(["up", "down"], ax.collections[1:], strict=True):
-        own = genes[genes["direction"] == direction]
-        assert marks.get_offsets().tolist() == np.c_[own["frequency"], own.index].tolist()
-        assert list((marks.get_facecolors() < 1).any(axis=1)) == list(own["selected"])
+    assert 0 < genes["selected"].sum() < 50
+    for (direction, selected), own in genes.groupby(["direction", "selected"]):
+        points = marks(ax)[f"{direction}, {'' if selected else 'not '}selected"]
+        assert points.get_offsets().tolist() == np.c_[own["frequency"], own.index].tolist()
+        assert len(points.get_facecolors()) == selected
+    weights = genes["mean_coef"].abs()
+    assert marks(ax)["relative weight"].get_xdata()[1::3] == pytest.approx(weights / weights.max())
+
+
+def test_volcano_puts_each_selected_gene_at_its_effect_and_q_value(study):
+    genes = sg.get.genes(study("ten"), "cluster 3", extra=True).query("selected").set_index("gene")
+    expected = np.c_[genes["log2_fold_change"], -np.log10(genes["q_value"])]
+    ax = sg.pl.volcano(study("ten"), "cluster 3", ax=Figure())
+    up = marks(ax)[f"up ({(expected[:, 0] > 0).sum()})"].get_offsets()
+    assert len(up) and all(np.isclose(point, expected).all(axis=1).any() for point in up)
+    for name, leader in zip(ax.texts[:-1] or ax.texts, ax.lines[1:], strict=False):
+        assert leader.get_xydata()[0] == pytest.approx(
+            expected[genes.index.get_loc(name.get_text())]
+        )
+    assert {"g9", "g10", "g11"} & set(texts(ax.texts))
+
+
+def test_volcano_needs_q_values(study):
+    adata = study("two").copy()
+    stored = adata.uns["srdgene"]
+    stored["summary"] = stored["summary"].replace('"has_q_values": true', '"has_q_values": false')
+    with pytest.raises(sg.InputError, match="no q-values for tumour"):
+        sg.pl.volcano(adata, ax=Figure())
 
 
 def test_a_stability_line_averages_to_its_genes_score(study):
     scores = sg.get.genes(study("ten"), "cluster 3").set_index("gene")["score"]
     ax = sg.pl.stability_path(study("ten"), "cluster 3", n_genes=5, ax=Figure())
     names = texts(ax.get_legend().get_texts())[:5]
-    assert set(names[:3]) == {"g9", "g10", "g11"}
-    assert [np.mean(line.get_ydata()) for line in ax.lines[:5]] == pytest.approx(scores[names])
+    assert names[0].split()[0] in {"g9", "g10", "g11"}
+    for name in names:
+        assert np.mean(marks(ax)[name].get_ydata()) == pytest.approx(scores[name.split()[0]])
+
+
+def test_stability_lines_that_coincide_share_an_entry(study):
+    adata = study("two").copy()
+    path = adata.uns["srdgene"]["stability_path"]
+    first = sg.get.genes(adata, extra=True).nlargest(3, "score")["position"]
+    path["share"] = np.where(path["position"].isin(first), 1.0, path["position"] % 20 / 25)
+    names = texts(sg.pl.stability_path(adata, ax=Figure()).get_legend().get_texts())
+    assert names[0].endswith(" and 2 more") and len(set(names)) == len(names) > 7
 
 
 def test_cv_curve_marks_the_minimum_and_a_sparser_choice(study):
-    *curves, limit, best, one_se = sg.pl.cv_curve(study("no signal"), ax=Figure()).lines
-    assert best.get_ydata()[0] == min(min(curve.get_ydata()) for curve in curves)
-    assert one_se.get_xdata()[0] >= best.get_xdata()[0]
-    assert best.get_ydata()[0] <= one_se.get_ydata()[0] <= limit.get_ydata()[0] + 1e-9
+    drawn = marks(sg.pl.cv_curve(study("no signal"), ax=Figure()))
+    curves = [line.get_ydata() for name, line in drawn.items() if name.startswith("λ₂")]
+    (best,), (one_se,) = (drawn[name].get_offsets() for name in ("minimum", "one-SE choice"))
+    assert best[1] == min(map(min, curves))
+    assert one_se[0] >= best[0]
+    assert best[1] <= one_se[1] <= drawn["minimum + 1 SE"].get_ydata()[0] + 1e-9
 
 
 def test_margins_names_the_wrong_label_at_its_point(study):
-    (name,) = sg.pl.margins(study("two"), ax=Figure()).texts
-    assert name.get_text() == "s0"
-    assert name.xy == (1, sg.get.samples(study("two"))["margin"][0])
+    ax = sg.pl.margins(study("two"), ax=Figure())
+    assert texts(ax.texts) == ["s0"]
+    assert ax.lines[0].get_xydata()[0].tolist() == [1, sg.get.samples(study("two"))["margin"][0]]
 
 
 def test_roc_agrees_with_scikit_learn(study):
@@ -88,10 +127,9 @@ def test_losses_are_the_papers():
 
 
 @given(st.text(max_size=80))
-def test_any_name_makes_a_short_label_without_tex(name):
+def test_any_name_makes_a_short_label(name):
     (label,) = labels([name])
-    assert label.isprintable() and label.count("$") == label.count(r"\$")
-    assert len(label.replace(r"\$", "$")) <= 30
+    assert label.isprintable() and len(label) <= 30
 
 
 def test_names_that_differ_in_the_middle_stay_apart():

@@ -1,4 +1,4 @@
-"""The heat map and the dot plot read the right values, wherever they now are."""
+"""The figures of values read the right values, wherever they now are."""
 
 import anndata
 import numpy as np
@@ -13,7 +13,7 @@ from srdgene.values.source import Source
 
 def picture(adata):
     ax = sg.pl.heatmap(adata, ax=Figure())
-    return [label.get_text() for label in ax.get_xticklabels()], ax.images[0].get_array()
+    return [label.get_text() for label in ax.get_xticklabels()], ax.collections[0].get_array()
 
 
 def test_heatmap_holds_z_scores_of_the_logs(study):
@@ -25,6 +25,32 @@ def test_heatmap_holds_z_scores_of_the_logs(study):
     by_class = np.argsort(used.obs["label"].cat.codes.to_numpy(), kind="stable")
     expected = stats.zscore(np.asarray(logs))[by_class][:, adata.var_names.get_indexer(genes)]
     np.testing.assert_allclose(shown, expected, atol=1e-4)
+
+
+def test_heatmap_says_how_many_selected_genes_it_leaves_out(study):
+    n = sg.get.genes(study("ten")).query("selected")["gene"].nunique()
+    ax = sg.pl.heatmap(study("ten"), n_genes=1, ax=Figure())
+    assert ax.get_title("left") == f"10 of {n} selected genes"
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix])
+def test_gene_draws_each_sample_and_each_classs_mean_and_sd(marked_counts, quick_select, layout):
+    adata = marked_counts(["a", "b"])
+    adata.X = np.log2(adata.X + 1)
+    adata.X[3, 1] = np.nan
+    table = adata.to_df().groupby(adata.obs["label"], observed=True)["g1"]
+    adata.X = layout(adata.X)
+    adata.var["symbol"] = ["", "Tnf", *[""] * 58]
+    adata = quick_select(adata, transform="none")
+    ax = sg.pl.gene(adata, "TNF", ax=Figure())
+    assert ax.get_title("left") == "Tnf"
+    for row, label in enumerate(ax.get_yticklabels()):
+        own = table.get_group(label.get_text()[0])
+        np.testing.assert_allclose(ax.collections[row].get_offsets()[:, 0].filled(np.nan), own)
+        spread = [own.mean() - own.std(), own.mean() + own.std()]
+        assert ax.lines[0].get_xdata()[3 * row :][:2] == pytest.approx(spread, abs=1e-4)
+    with pytest.raises(sg.InputError, match="'IL6' is not the id"):
+        sg.pl.gene(adata, "IL6")
 
 
 def test_dots_are_the_share_of_cells_that_express(marked_counts):
@@ -85,4 +111,4 @@ def test_a_large_study_is_sampled(marked_counts, monkeypatch):
     sg.tl.select(adata, n_repeats=1, n_folds=2, n_permutations=0, max_per_side=20)
     read, rows_read = Source.read, []
     monkeypatch.setattr(Source, "read", lambda s, rows: rows_read.extend(rows) or read(s, rows))
-    assert len(picture(adata)[1]) == len(rows_read) == 600
+    assert (len(picture(adata)[1]), len(rows_read)) == (600, 5000)

@@ -20,6 +20,11 @@ CASES = {
 }
 
 
+def plot(name, adata, *arguments, **options):
+    first = [adata.var_names[0]] if name == "gene" else []
+    return getattr(sg.pl, name)(adata, *first, *arguments, **options)
+
+
 def drawn_texts(figure, monkeypatch):
     """Each text that is really drawn, with its box."""
     texts, draw = {}, Text.draw
@@ -39,7 +44,7 @@ def drawn_texts(figure, monkeypatch):
 )
 def test_no_text_overlaps_or_is_cut_off(study, name, case, monkeypatch):
     figure = Figure()
-    ax = getattr(sg.pl, name)(study(case), ax=figure)
+    ax = plot(name, study(case), ax=figure)
     texts = drawn_texts(figure, monkeypatch)
     assert len(texts) > 5
     page = figure.bbox
@@ -55,7 +60,7 @@ def test_draws_on_the_given_axes_and_changes_no_setting(study, name):
     adata, settings = study("two"), matplotlib.rcParams.copy()
     figure = Figure(figsize=(9, 4))
     left, right = figure.subplots(1, 2)
-    assert getattr(sg.pl, name)(adata, ax=right) is right
+    assert plot(name, adata, ax=right) is right
     assert right.has_data() and not left.has_data()
     assert tuple(figure.get_size_inches()) == (9, 4)
     assert not pyplot.get_fignums()
@@ -69,14 +74,24 @@ def test_without_axes_it_makes_a_pyplot_figure():
 
 
 @pytest.mark.parametrize("name", FIGURES)
+def test_show_is_as_in_scanpy(study, name, monkeypatch):
+    shown = []
+    monkeypatch.setattr(pyplot, "show", lambda: shown.append(pyplot.get_fignums()))
+    assert plot(name, study("two"), show=False).has_data() and not shown
+    pyplot.close("all")
+    assert plot(name, study("two"), show=True) is None and shown == [[1]]
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize("name", FIGURES)
 def test_without_a_result_it_says_so(study, name):
     with pytest.raises(sg.InputError, match="no result in uns"):
-        getattr(sg.pl, name)(study("two"), key="other")
+        plot(name, study("two"), key="other")
 
 
 @pytest.mark.parametrize("name", ["frequency", "stability_path", "heatmap", "dotplot"])
 def test_bad_options_are_refused(study, name):
     with pytest.raises(sg.InputError, match="Groups: tumour"):
-        getattr(sg.pl, name)(study("two"), "liver")
+        plot(name, study("two"), "liver")
     with pytest.raises(sg.InputError, match="n_genes"):
-        getattr(sg.pl, name)(study("two"), n_genes=0)
+        plot(name, study("two"), n_genes=0)

@@ -1,12 +1,7 @@
-import gzip
-import json
 import subprocess
 import sys
-from base64 import b64decode
 
-import matplotlib
 import numpy as np
-import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
@@ -58,17 +53,24 @@ def test_the_methods_have_the_real_parameters(marked_counts, tmp_path):
     assert "a wrong label would not show" in words(page, "#finding")
 
 
-def test_the_same_result_gives_the_same_page_whatever_the_style(awkward, folder, tmp_path):
-    with matplotlib.rc_context({"axes.facecolor": "black", "savefig.bbox": "tight"}):
-        sg.report.write_html(awkward, tmp_path / "page.html")
-        assert matplotlib.rcParams["axes.facecolor"] == "black"
+def test_the_same_result_gives_the_same_page(awkward, folder, tmp_path):
+    sg.report.write_html(awkward, tmp_path / "page.html")
     assert (tmp_path / "page.html").read_bytes() == (folder / "report.html").read_bytes()
+
+
+def test_it_says_when_most_genes_have_no_name(awkward, tmp_path):
+    assert "58 of 60 genes are shown by their id alone" in words(
+        report(awkward, tmp_path), "#unnamed"
+    )
+    named = awkward.copy()
+    named.uns["srdgene"]["genes"]["gene_name"] = "a name"
+    assert not report(named, tmp_path).select("#unnamed")
 
 
 def test_without_the_values_only_their_figures_are_missing(awkward, tmp_path):
     page = report(awkward[:, :10], tmp_path)
     assert "cannot be drawn" in words(page, "#figure-heatmap")
-    assert len(page.select("img")) == 7
+    assert len(page.select(".chart")) == 8
 
 
 def test_it_replaces_nothing_but_a_page(awkward, tmp_path):
@@ -76,37 +78,11 @@ def test_it_replaces_nothing_but_a_page(awkward, tmp_path):
         sg.report.write_html(awkward, tmp_path / "data.h5ad")
 
 
-def test_it_needs_no_pyplot(awkward, tmp_path):
+def test_it_needs_no_matplotlib(awkward, tmp_path):
     write_h5ad(awkward.copy(), tmp_path / "data.h5ad")
     code = (
         "import sys, anndata, srdgene as sg;"
         "sg.report.write_html(anndata.read_h5ad('data.h5ad'), 'page.html');"
-        "sys.exit('matplotlib.pyplot' in sys.modules)"
+        "sys.exit('matplotlib' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
-
-
-def test_50000_genes_by_10_classes_stay_under_10_mb(marked_counts, tmp_path):
-    """A small result's table is padded with random text and numbers, which compress worst."""
-    adata, rng = marked_counts(list("abcdefghij"), n_each=6), np.random.default_rng(0)
-    sg.tl.select(adata, n_repeats=1, n_folds=2, n_permutations=0)
-    genes, n = adata.uns["srdgene"]["genes"], 50_000 - 60
-    path = adata.uns["srdgene"]["stability_path"]
-    texts = {
-        name: np.tile([rng.bytes(size).hex() for _ in range(n)], 10)
-        for name, size in {"gene": 8, "accession": 8, "symbol": 4, "gene_name": 25}.items()
-    }
-    numbers = ["frequency", "mean_coef", "score", "q_value", "log2_fold_change"]
-    padding = pd.DataFrame(texts | {name: rng.random(10 * n) for name in numbers}).assign(
-        group=np.repeat(list("abcdefghij"), n),
-        rank=np.tile(np.arange(61, 50_001), 10),
-        direction="down",
-        selected=np.arange(10 * n) == n - 1,
-        position=min(set(range(60)) - set(path["position"][path["group"] == "a"])),
-    )
-    adata.uns["srdgene"]["genes"] = pd.concat([genes, padding], ignore_index=True)
-    page = report(adata, tmp_path)
-    assert (tmp_path / "page.html").stat().st_size < 10_000_000
-    assert "50,000 of 500,000 rows" in words(page, "#table")
-    table = json.loads(gzip.decompress(b64decode(page.select_one("#gene-table")["data-genes"])))
-    assert table["rank"][table["selected"].index(True)] == 50_000

@@ -1,4 +1,4 @@
-"""Users' names as labels: short, distinct, and never read as TeX."""
+"""Users' names as labels: short and distinct."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 _WIDTH = 30  # characters
+_LETTER = 5.4  # points, a little over the mean in small text
 
 
 def labels(names: Iterable[str], width: int = _WIDTH) -> list[str]:
@@ -15,7 +16,7 @@ def labels(names: Iterable[str], width: int = _WIDTH) -> list[str]:
         short = [_shortened(name, room) for name in whole]
         if len(set(short)) == len(set(whole)):
             break
-    return [name.replace("$", r"\$") for name in short]
+    return short
 
 
 def _shortened(name: str, width: int) -> str:
@@ -23,12 +24,24 @@ def _shortened(name: str, width: int) -> str:
     return name if len(name) <= width else f"{name[: width - tail - 1]}…{name[-tail:]}"
 
 
-def gene_labels(genes: pd.DataFrame) -> list[str]:
+def room_for(names: Iterable[str]) -> float:
+    """About how many points the longest name takes."""
+    return _LETTER * max(map(len, names), default=0)
+
+
+def gene_labels(genes: pd.DataFrame, width: int = _WIDTH) -> list[str]:
     """The symbol, or else the id; both where several probes share a symbol."""
-    ids, symbols = genes["gene"].astype(str), genes["symbol"].astype(str)
-    shared = ids.groupby(symbols).transform("nunique") > 1
-    names = symbols.where(~shared, symbols + " (" + ids + ")")
-    return labels(names.where(symbols != "", ids))
+    pairs = list(zip(genes["gene"].tolist(), genes["symbol"].tolist(), strict=True))
+    ids_of: dict[str, set[str]] = {}
+    for gene, symbol in pairs:
+        ids_of.setdefault(symbol, set()).add(gene)
+    return labels(
+        (f"{s} ({gene})" if s and len(ids_of[s]) > 1 else s or gene for gene, s in pairs), width
+    )
+
+
+def contrast_name(contrast: Mapping[str, Any]) -> str:
+    return str(contrast["group"])
 
 
 def contrast_title(contrast: Mapping[str, Any]) -> str:

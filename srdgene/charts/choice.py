@@ -1,0 +1,110 @@
+"""Which contrasts, classes and genes of a result a figure shows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from numpy import ndarray
+
+from srdgene import get
+from srdgene.errors import InputError
+
+Contrast: TypeAlias = Mapping[str, Any]  # as in the summary
+
+
+@dataclass(frozen=True)
+class Result:
+    """A stored result, parsed once for all figures."""
+
+    adata: AnnData
+    key: str
+
+    @cached_property
+    def stored(self) -> Mapping[str, Any]:
+        return get.result(self.adata, key=self.key)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return get.summary(self.adata, key=self.key)
+
+    @property
+    def classes(self) -> list[str]:
+        """In the order of the contrasts, then those that have none."""
+        outcomes, classes = self.summary["outcomes"], self.summary["classes"]
+        return [n for n in outcomes if n in classes] + sorted(set(classes) - set(outcomes))
+
+    def contrasts(self, group: Any = None) -> list[Contrast]:
+        """All contrasts, or that of `group`."""
+        known = self.summary["contrasts"]
+        found = [c for c in known if group is None or c["group"] == str(group)]
+        if not found:
+            groups = ", ".join(c["group"] for c in known)
+            raise InputError(f"There is no contrast for '{group}'. Groups: {groups}.")
+        return found
+
+    def rows(self, table: str, contrast: Contrast) -> pd.DataFrame:
+        """One contrast's part of a stored table."""
+        whole = self.stored[table]
+        return whole[whole["group"] == contrast["group"]]
+
+    def find_gene(self, name: str) -> int:
+        """The position of a gene, by id, symbol or accession; of several, the best ranked."""
+        genes = self.stored["genes"]
+        for same in (str, str.casefold):
+            for field in ("gene", "symbol", "accession"):
+                codes, texts = pd.factorize(genes[field])
+                hits = np.array([bool(text) and same(text) == same(str(name)) for text in texts])
+                if len(found := genes[hits[codes]]):
+                    return int(found["position"].iloc[found["rank"].argmin()])
+        raise InputError(f"'{name}' is not the id, symbol or accession of a gene in the result.")
+
+
+def check_count(name: str, count: int, least: int = 1) -> None:
+    if not isinstance(count, int | np.integer) or count < least:
+        raise InputError(f"{name} must be a whole number of {least} or more, not {count!r}.")
+
+
+def genes_each(n_genes: int | None, n_contrasts: int, in_all: int) -> int:
+    if n_genes is None:
+        return max(in_all // n_contrasts, 1)
+    check_count("n_genes", n_genes)
+    return n_genes
+
+
+def markers(result: Result, contrasts: list[Contrast], n_each: int, *, once: bool) -> pd.DataFrame:
+    """Each contrast's first selected genes; if none is selected, its first genes.
+
+    Among several contrasts, a class shows its genes that are up: those it lacks mark another.
+    With `once`, no gene stands twice. `block` numbers the contrasts.
+    """
+    any_selected = any(contrast["n_selected"] for contrast in contrasts)
+    taken: list[int] = []
+    parts = []
+    for block, contrast in enumerate(contrasts):
+        genes = result.rows("genes", contrast)
+        is_open = ~np.isin(genes["position"], taken) & (genes["selected"] | (not any_selected))
+        is_up = (genes["direction"] == "up").to_numpy()
+        if len(contrasts) > 1 and (is_open & is_up).any():
+            is_open &= is_up
+        first = np.flatnonzero(is_open)[:n_each]
+        parts.append(
+            genes.iloc[first[np.argsort(~is_up[first], kind="stable")]].assign(block=block)
+        )
+        if once:
+            taken += parts[-1]["position"].tolist()
+    return pd.concat(parts)
+
+
+def n_selected_genes(result: Result, contrasts: list[Contrast]) -> int:
+    """A gene that several contrasts select counts once."""
+    genes = result.stored["genes"] if len(contrasts) > 1 else result.rows("genes", contrasts[0])
+    return len(np.unique(genes["position"][genes["selected"]]))
+
+
+def evenly(n: int, count: int) -> ndarray:
+    """`count` evenly spaced places among `n`; they repeat if there are more than `n`."""
+    return (2 * np.arange(count) + 1) * n // (2 * count)

@@ -1,0 +1,146 @@
+"""The values behind a result, read again and transformed as they were for the fit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+from scipy import sparse
+
+from srdgene import get
+from srdgene.charts.choice import Result, evenly
+from srdgene.errors import InputError
+from srdgene.prediction.model import Model
+from srdgene.solver.design import Matrix
+from srdgene.values.choice import matrix_of
+from srdgene.values.layout import densified
+
+_MOST_SAMPLES = 5000
+_MOST_DENSE_VALUES = 20_000_000  # 80 MB
+_CHECKED_ROWS = 50
+_UNITS = {
+    "counts": "Log of normalised counts",
+    "log": "Log₂ of normalised intensity",
+    "paper": "Log₁₀ of intensity",
+}
+
+
+class ClassSummary(NamedTuple):
+    """Classes x genes; NaN where a class has no value."""
+
+    means: ndarray
+    spreads: ndarray  # standard deviations
+    detected: ndarray  # the share above zero
+
+
+@dataclass(frozen=True)
+class Expression:
+    """Evenly spaced samples of each class. Genes are named by their `position` in the result."""
+
+    X: Matrix  # samples x the genes of today
+    var: pd.DataFrame
+    columns: ndarray  # of each position in X, or -1
+    samples: pd.DataFrame  # their rows of the result
+    classes: list[str]
+    codes: ndarray  # each sample's place in `classes`
+    sizes: ndarray  # of the whole classes
+    unit: str
+
+    def values(self, positions: ndarray, rows: ndarray | slice = slice(None)) -> ndarray:
+        return np.asarray(densified(self.X[:, self.columns[positions]][rows]), np.float64)
+
+    def present(self, genes: pd.DataFrame) -> pd.DataFrame:
+        """The rows of a gene table that can still be found."""
+        genes = genes[self.columns[genes["position"]] >= 0]
+        if genes.empty:
+            raise _gone("genes")
+        return genes
+
+    def some_rows(self, most: int) -> ndarray:
+        return _some_of_each(self.codes, most)
+
+    @cached_property
+    def zero_is_absent(self) -> bool:
+        stored = self.X.data if sparse.issparse(self.X) else self.X
+        return not (stored < 0).any() and (sparse.issparse(self.X) or bool((stored == 0).any()))
+
+    def by_class(self, positions: ndarray) -> ClassSummary:
+        X = self.X[:, self.columns[positions]]
+        n = len(self.codes)
+        members = sparse.csr_array((np.ones(n), (self.codes, np.arange(n))))
+        stored = X.data if sparse.issparse(X) else X
+
+        def total(values: ndarray) -> ndarray:
+            if sparse.issparse(X):
+                values = sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
+            return densified(members @ values)
+
+        counts, missing = np.bincount(self.codes)[:, None], np.isnan(stored)
+        if missing.any():
+            counts, stored = counts - total(missing), np.where(missing, 0, stored)
+        counts = np.where(counts > 0, counts, np.nan)
+        means = total(stored) / counts
+        squares = total(np.square(stored, dtype=np.float64)) - counts * means**2
+        spreads = np.sqrt(squares.clip(0) / np.maximum(counts - 1, 1))
+        return ClassSummary(means, spreads, total(stored > 0) / counts)
+
+
+def read_expression(result: Result) -> Expression:
+    """Follows genes and samples that have moved, and refuses values that have changed."""
+    adata, parameters = result.adata, result.summary["parameters"]
+    model = Model.from_json(get.model(adata, key=result.key))
+    source = matrix_of(adata, parameters["layer"], use_raw=parameters["use_raw"])
+    columns = model.locate([source.var.index.astype(str).tolist()])
+    if model.transform.normalises and len(source.var) != len(columns):
+        raise InputError(
+            f"Samples were normalised over {len(columns):,} genes, and the data now have "
+            f"{len(source.var):,}. Draw this figure from the data that select ran on."
+        )
+    samples = _present_samples(result.stored["samples"], adata.obs_names)
+    if samples.empty or (columns < 0).all():
+        raise _gone("samples" if samples.empty else "genes")
+
+    present = set(samples["label"].unique())
+    classes = [name for name in result.classes if name in present]
+    codes = pd.Index(classes).get_indexer(samples["label"])
+    is_sparse = hasattr(source.X, "format")
+    most = _MOST_SAMPLES if is_sparse else min(_MOST_SAMPLES, _MOST_DENSE_VALUES // len(columns))
+    drawn = _some_of_each(codes, most)
+    parts = []
+    for place, block in source.blocks(samples["position"].to_numpy()[drawn]):
+        if not place.start:  # a scanpy workflow may since have logged or scaled the matrix
+            model.scale.check(block[:_CHECKED_ROWS])
+        parts.append(model.transform(block).astype(np.float32, copy=False))
+    X = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
+    unit = _UNITS.get(model.transform.kind, "Expression, as given")
+    return Expression(
+        X, source.var, columns, samples.iloc[drawn], classes, codes[drawn], np.bincount(codes), unit
+    )
+
+
+def _some_of_each(codes: ndarray, most: int) -> ndarray:
+    """All places if they are few enough; else an equal share for each class, evenly spaced."""
+    n_classes = codes.max() + 1
+    each = most if len(codes) <= most else max(most // n_classes, 10)
+    members = (np.flatnonzero(codes == code) for code in range(n_classes))
+    return np.sort(np.concatenate([m[evenly(len(m), min(len(m), each))] for m in members]))
+
+
+def _gone(what: str) -> InputError:
+    return InputError(
+        f"The {what} of the result are no longer in the data under names of their own. Draw this "
+        "figure from the data that select ran on."
+    )
+
+
+def _present_samples(samples: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
+    """The samples that can still be found, by their rising `position` of today."""
+    ours, positions = samples["sample"].to_numpy(object), samples["position"].to_numpy()
+    if positions.max() < len(names) and (names.to_numpy(object)[positions] == ours).all():
+        return samples
+    single = np.flatnonzero(~names.duplicated(keep=False))
+    places = names[single].get_indexer(ours)
+    found = (places >= 0) & ~samples["sample"].duplicated(keep=False).to_numpy()
+    return samples[found].assign(position=single[places[found]]).sort_values("position")

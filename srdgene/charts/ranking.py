@@ -1,0 +1,140 @@
+"""The evidence for genes: frequency, effect and q-value."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+
+from srdgene.charts import choice
+from srdgene.charts.chart import (
+    BLUE,
+    GREY,
+    PALE,
+    RED,
+    ROW,
+    Axis,
+    Chart,
+    Label,
+    Line,
+    Mark,
+    Points,
+    Shape,
+    around,
+    segments,
+)
+from srdgene.charts.choice import Contrast, Result
+from srdgene.charts.labels import contrast_name, contrast_title, gene_labels, labels, room_for
+from srdgene.errors import InputError
+
+_DIRECTIONS: dict[str, tuple[Shape, str]] = {"up": ("^", RED), "down": ("v", BLUE), "": ("o", GREY)}
+_VOLCANO = (290, 230)
+_STEPS = sorted(
+    product([-60, -40, -25, -14, -5, 5, 14, 25, 40, 60], range(-36, 37, 9)),
+    key=lambda step: np.hypot(*step),
+)
+_LEAST_Q = 1e-300
+
+
+def frequency(result: Result, group: Any = None, n_genes: int | None = None) -> Chart:
+    """A bar gives each gene's weight, which still tells genes apart where all are at 100%."""
+    contrasts = result.contrasts(group)
+    several = len(contrasts) > 1
+    n_each = choice.genes_each(n_genes, len(contrasts), 40 if several else 25)
+    parts = [result.rows("genes", contrast).head(n_each) for contrast in contrasts]
+    genes = pd.concat(parts)
+    blocks = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    rows = np.arange(len(genes)) + several * (blocks + 1)  # a row for each class's name
+    weights = genes["mean_coef"].abs()
+    weights = (weights / weights.groupby(blocks).transform("max")).fillna(0).to_numpy()
+    shares, selected = genes["frequency"].to_numpy(), genes["selected"].to_numpy()
+
+    bars = segments(0, rows, weights, rows)
+    marks: list[Mark] = [
+        Line(*bars, colour="#E2E2E2", width=7, name="relative weight"),
+        Line(*segments(0, rows, shares, rows), colour=GREY, width=0.5, dash=":"),
+    ]
+    for direction, (shape, colour) in _DIRECTIONS.items():
+        own = (genes["direction"] == direction).to_numpy()
+        for hollow, these in ((False, own & selected), (True, own & ~selected)):
+            if these.any():
+                name = f"{direction or 'level'}, {'not selected' if hollow else 'selected'}"
+                style: dict[str, Any] = {"shape": shape, "colour": colour, "hollow": hollow}
+                marks.append(Points(shares[these], rows[these], size=6, name=name, **style))
+    title = contrast_title(contrasts[0])
+    if several:
+        title = contrast_title({"group": "Each class", "reference": contrasts[0]["reference"]})
+        for block, name in enumerate(labels(map(contrast_name, contrasts))):
+            marks.append(Label(name, 0.01, rows[blocks == block][0] - 0.9, bold=True))
+    x = Axis(f"Selection frequency in {result.summary['n_models']:,} models", (0, 1.03), "percent")
+    y = Axis(
+        "", (rows[-1] + 0.6, -0.6), names=gene_labels(genes), ticks=rows,
+        genes=genes["position"].to_numpy(),
+    )  # fmt: skip
+    n_selected = sum(contrast["n_selected"] for contrast in contrasts)
+    note = f"The first {len(parts[0]):,}{' of each class' * several}"
+    if not several:
+        note += f"; {n_selected:,} selected in all" if n_selected else "; none is selected"
+    return Chart(title, x, y, marks, (260, ROW * max(rows[-1] + 1, 8)), note=note)
+
+
+def volcano(result: Result, contrast: Contrast, n_names: int = 10) -> Chart:
+    choice.check_count("n_names", n_names, 0)
+    genes = result.rows("genes", contrast)
+    if not contrast["has_q_values"]:
+        raise InputError(f"There are no q-values for {contrast_name(contrast)}.")
+    effects, q_values = (genes[name].to_numpy(float) for name in ("log2_fold_change", "q_value"))
+    known = np.flatnonzero(np.isfinite(effects) & np.isfinite(q_values))
+    if not len(known):
+        raise InputError("There are no fold changes: scaling the genes has lost them.")
+    effects, evidence = effects[known], -np.log10(q_values[known].clip(_LEAST_Q))
+    selected, positions = (genes[name].to_numpy()[known] for name in ("selected", "position"))
+    fdr = result.summary["parameters"]["fdr"]
+    reach, limit = around(np.abs(effects), [0], margin=0.08)[1], -np.log10(max(fdr, _LEAST_Q))
+    x = Axis("Log₂ fold change", (-reach, reach))
+    y = Axis("−log₁₀ q-value", around(evidence, [0, limit], margin=0.06))
+
+    # Where they fall, in points. Of genes that would hide each other, the best ranked is drawn.
+    across = (effects + reach) / (2 * reach) * _VOLCANO[0]
+    up = (evidence - y.limits[0]) / (y.limits[1] - y.limits[0]) * _VOLCANO[1]
+    drawn = ~pd.Index((across // 1.5 * 1000 + up // 1.5) * 2 + selected).duplicated()
+    marks: list[Mark] = []
+    for name, colour, these in (
+        ("not selected", PALE, ~selected),
+        ("down", BLUE, selected & (effects < 0)),
+        ("up", RED, selected & (effects >= 0)),
+    ):
+        shown, name = these & drawn, f"{name} ({these.sum():,})"
+        style: dict[str, Any] = {"colour": colour, "name": name, "genes": positions[shown]}
+        marks.append(Points(effects[shown], evidence[shown], size=3.2, **style))
+    marks.append(Line(x.limits, [limit] * 2, colour=GREY, width=0.8, dash=":", name=f"q = {fdr:g}"))
+
+    leading = np.flatnonzero(selected)[:n_names]
+    names = gene_labels(genes.iloc[known[leading]], 18)
+    places = _free_places(names, leading, across.astype(int), up.astype(int))
+    for name, gene, place in zip(names, leading, places, strict=True):
+        if place is not None:
+            at_x = effects[gene] + place[0] * 2 * reach / _VOLCANO[0]
+            at_y = evidence[gene] + place[1] * (y.limits[1] - y.limits[0]) / _VOLCANO[1]
+            marks.append(Line([effects[gene], at_x], [evidence[gene], at_y], width=0.4))
+            marks.append(Label(name, at_x, at_y, align="right" if place[0] < 0 else "left"))
+    return Chart(contrast_title(contrast), x, y, marks, _VOLCANO)
+
+
+def _free_places(
+    names: list[str], named: ndarray, across: ndarray, up: ndarray
+) -> Iterator[tuple[int, int] | None]:
+    """For each name, the shortest step from its dot to where it hides no dot and no other name."""
+    is_taken = np.zeros(_VOLCANO, bool)
+    is_taken[across, up] = True
+    for name, x, y in zip(names, across[named].tolist(), up[named].tolist(), strict=True):
+        room, found = int(1.3 * room_for([name])) + 2, None  # a narrow page squeezes the axis
+        for right, higher in _STEPS:
+            left, bottom = x + right - room * (right < 0), y + higher - ROW // 2
+            box = is_taken[max(left, 0) : left + room, max(bottom, 0) : max(bottom + ROW, 0)]
+            if box.shape == (room, ROW) and not box.any():
+                box[:], found = True, (right, higher)
+                break
+        yield found

@@ -1,0 +1,171 @@
+"""How well held-out samples are classified."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+
+from srdgene import get
+from srdgene.charts import choice
+from srdgene.charts.chart import (
+    BLACK,
+    BLUE,
+    COLOURS,
+    GREY,
+    MOST_IN_LEGEND,
+    PALE,
+    RED,
+    ROW,
+    SEQUENTIAL,
+    WHITE,
+    Axis,
+    Band,
+    Cells,
+    Chart,
+    Label,
+    Line,
+    Mark,
+    Points,
+    Scale,
+    around,
+    colour_of,
+    named_axis,
+    segments,
+)
+from srdgene.charts.choice import Result, evenly
+from srdgene.charts.labels import gene_labels, labels, room_for
+from srdgene.prediction.calibration import lead
+from srdgene.prediction.metrics import auc
+
+_TITLE = "Saved predictor, out of fold"
+_MOST_POINTS = 600
+_MOST_WITH_COUNTS = 15  # classes
+_MOST_NAMED = 30  # genes of a panel
+_NAMES_AT = 0.35  # of the width
+
+
+def roc(result: Result, group: Any = None) -> Chart:
+    contrasts, label = result.contrasts(group), result.stored["samples"]["label"]
+    by_class, outcomes = result.stored["sample_scores"], result.summary["outcomes"]
+    names = labels(contrast["group"] for contrast in contrasts)
+    lines, areas = [], []
+    for number, (contrast, name) in enumerate(zip(contrasts, names, strict=True)):
+        own = (label == contrast["group"]).to_numpy()
+        other = ~own if contrast["reference"] == "rest" else label == contrast["reference"]
+        signs, column = own * 1.0 - np.asarray(other), outcomes.index(contrast["group"])
+        scores = lead(by_class, column) if contrast["reference"] == "rest" else by_class[:, column]
+        areas.append(auc(scores, signs))
+        lines.append(line := Line(*_roc_curve(scores, signs), colour=BLUE, width=0.6))
+        if len(names) <= MOST_IN_LEGEND:
+            line.name, line.colour, line.width = f"{name}: {areas[-1]:.3f}", colour_of(number), 1.4
+            line.dash = "-" if number < len(COLOURS) else "--"
+    lines[-1].name = lines[-1].name or f"{len(names)} classes: {min(areas):.3f} to {max(areas):.3f}"
+    x, y = (Axis(f"{kind} positive rate", (-0.02, 1.02), "percent") for kind in ("False", "True"))
+    marks: list[Mark] = [Line([0, 1], [0, 1], colour=PALE, width=0.8), *lines]
+    return Chart(_TITLE, x, y, marks, (230, 200), note="With the area under each curve")
+
+
+def _roc_curve(scores: ndarray, signs: ndarray) -> tuple[ndarray, ndarray]:
+    thresholds = np.unique(scores[signs != 0])
+    thresholds = np.append(thresholds[:: len(thresholds) // _MOST_POINTS + 1], np.inf)[::-1]
+    sides = (np.sort(scores[signs == sign]) for sign in (-1, 1))
+    false, true = (1 - np.searchsorted(side, thresholds) / len(side) for side in sides)
+    return false, true
+
+
+def confusion(result: Result) -> Chart:
+    classes, outcomes, samples = (
+        result.classes,
+        result.summary["outcomes"],
+        result.stored["samples"],
+    )
+    counts = np.zeros((len(classes), len(outcomes)), int)
+    given = pd.Index(classes).get_indexer(samples["label"])
+    np.add.at(counts, (given, pd.Index(outcomes).get_indexer(samples["predicted"])), 1)
+    return confusion_of(counts, classes, outcomes, _TITLE)
+
+
+def confusion_of(counts: ndarray, given: list[str], predicted: list[str], title: str) -> Chart:
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    with_counts = len(given) <= _MOST_WITH_COUNTS
+    marks: list[Mark] = [Cells(100 * shares)]
+    for row, column in np.argwhere(counts * with_counts):
+        ink = WHITE if shares[row, column] > 0.55 else BLACK
+        marks.append(Label(f"{counts[row, column]:,}", column, row, align="center", colour=ink))
+    cell = max(26, 7 + room_for([f"{counts.max():,}"])) if with_counts else ROW
+    size = (max(cell * len(predicted), 160), max(min(cell, 22) * len(given), 145))
+    x, y = (
+        named_axis(labels(predicted), "Predicted"),
+        named_axis(labels(given), "Label", falling=True),
+    )
+    return Chart(title, x, y, marks, size, Scale("% of the label", (0, 100), SEQUENTIAL))
+
+
+def margins(result: Result, n_names: int = 10) -> Chart:
+    choice.check_count("n_names", n_names, 0)
+    samples = result.stored["samples"].sort_values("margin", kind="stable")
+    n, margin, suspect = len(samples), samples["margin"].to_numpy(), samples["suspect"].to_numpy()
+    named = np.flatnonzero(suspect)[:n_names]
+    drawn = np.union1d(evenly(n, min(n, _MOST_POINTS)), named)
+    x, size = Axis("Samples, by rank", around([1, n]), "whole"), 4.2 if n <= 200 else 2.8
+
+    marks: list[Mark] = [Line(x.limits, [0, 0], colour=GREY, width=0.8)]
+    if len(result.classes) > MOST_IN_LEGEND:
+        marks.append(Points(drawn + 1, margin[drawn], size=size, colour=BLUE))
+    else:
+        codes = pd.Index(result.classes).get_indexer(samples["label"].iloc[drawn])
+        for code, name in enumerate(labels(result.classes)):
+            own = drawn[codes == code]
+            marks.append(points := Points(own + 1, margin[own], size=size, name=name))
+            points.colour, points.shape = colour_of(code), "o" if code < len(COLOURS) else "^"
+    if len(ringed := drawn[suspect[drawn]]):
+        marks.append(
+            Points(ringed + 1, margin[ringed], size=1.8 * size, hollow=True, name="suspect")
+        )
+
+    # The names go under the rising curve and the zero line, where nothing is drawn.
+    height = max(180, 30 + 16 * len(named))
+    bottom, top = around(margin, [0])
+    if len(named):
+        needed = ROW / height * (len(named) + 0.8)
+        ceiling = min(np.quantile(margin, _NAMES_AT - 0.1), 0)
+        bottom = min(bottom, (ceiling - needed * top) / (1 - needed))
+        heights = bottom + (top - bottom) * ROW / height * (np.arange(len(named)) + 0.8)
+        leads = segments(named + 1, margin[named], n * (_NAMES_AT - 0.01), heights)
+        marks.insert(0, Line(*leads, colour=GREY, width=0.5))
+        names = labels(samples["sample"].iloc[named], 26)
+        marks += [Label(name, n * _NAMES_AT, y) for name, y in zip(names, heights, strict=True)]
+    notes = [f"{len(drawn):,} of {n:,} samples are drawn"] * (len(drawn) < n)
+    notes += [f"{len(named)} of {suspect.sum():,} suspects named"] * (
+        len(named) < int(suspect.sum())
+    )
+    y = Axis("Margin", (bottom, top))
+    return Chart(_TITLE, x, y, marks, (310, height), note="; ".join(notes))
+
+
+def panel(result: Result) -> Chart:
+    curve, genes = get.panel_curve(result.adata, key=result.key), result.stored["panel"]["genes"]
+    columns = ["n_genes", "error", "error_sd", "balanced_error"]
+    sizes, error, spread, balanced = curve[columns].to_numpy(float).T
+    x, full = (
+        Axis("Genes in the panel", around(sizes), "whole"),
+        result.summary["predictor"]["error"],
+    )
+    marks: list[Mark] = [
+        Line(sizes, error, colour=BLUE, name="panel"),
+        Line(sizes, balanced, colour=RED, dash="--", name="panel, balanced"),
+        Line(x.limits, [full] * 2, colour=GREY, width=1, dash=":", name="saved predictor"),
+    ]
+    if not np.isnan(spread).any():
+        marks.append(
+            Band(sizes, error - spread, error + spread, colour=BLUE, name="± SD over repeats")
+        )
+    width = 290
+    if len(genes) <= _MOST_NAMED:
+        marks.append(Points(sizes, error, colour=BLUE, size=3.5))
+        x.names = [f"{name} ({size})" for size, name in enumerate(gene_labels(genes), 1)]
+        x.ticks, x.genes, width = sizes, genes["position"].to_numpy(), max(width, 13 * len(genes))
+    top = around(error, error + spread, balanced, [0, full, 0.01])[1]
+    y = Axis("Out-of-fold error", (0, top), "percent")
+    return Chart("Panel size against error", x, y, marks, (width, 170))

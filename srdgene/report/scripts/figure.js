@@ -1,0 +1,45 @@
+// A chart in its place on the page: it fits the window, answers the mouse, and can be saved.
+
+function showChart(holder, chart, room, data) {
+  const { svg, points } = drawChart(chart, room);
+  holder.replaceChildren(svg);
+  function pointAt(event) {
+    const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    const distance = (point) => Math.hypot(point.x - at.x, point.y - at.y);
+    return points.filter((point) => distance(point) < 6).sort((a, b) => distance(a) - distance(b))[0];
+  }
+  svg.onmousemove = (event) => {
+    const point = pointAt(event);
+    const gene = data.positions.indexOf(point?.position);
+    holder.title = gene < 0 ? (point?.tip ?? "") : data.nameOf(gene);
+    svg.classList.toggle("clickable", gene >= 0);
+  };
+  svg.onclick = (event) => showGene(data.positions.indexOf(pointAt(event)?.position), data);
+}
+
+function saveButtons(holder, name) {
+  return [
+    linkButton("Save as PNG", () => savePng(name, holder.firstChild)),
+    linkButton("Save as SVG", () => saveSvg(name, holder.firstChild)),
+  ];
+}
+
+function showFigures(data) {
+  const main = document.querySelector("main");
+  const drawers = [...main.querySelectorAll(".chart")].map((holder) => {
+    const [figure, name] = [holder.parentNode, holder.dataset.name];
+    const choice = figure.querySelector("select");
+    const draw = () => showChart(holder, data.charts[name][choice?.selectedIndex ?? 0], main.clientWidth, data);
+    choice?.addEventListener("input", draw);
+    figure.querySelector("figcaption").append(...saveButtons(holder, name));
+    return draw;
+  });
+  let width;
+  function fit() {
+    if (width === main.clientWidth) return;
+    width = main.clientWidth;
+    for (const draw of drawers) draw();
+  }
+  fit();
+  addEventListener("resize", fit);
+}

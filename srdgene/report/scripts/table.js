@@ -1,0 +1,138 @@
+// The gene table: its order, filters, pages, copies and print.
+
+const PAGE = 25;
+const MOST_PRINTED = 500;
+
+// Blanks go last in either direction, and ties stay in the order of rank.
+function sortedRows(data, key, sign) {
+  const [values, ranks] = [key, "rank"].map((name) => Array.from(data.genes, (_, row) => valueAt(data, name, row)));
+  const compare = COLUMNS[key].format ? (a, b) => a - b : new Intl.Collator("en", { numeric: true }).compare;
+  return [...values.keys()].sort(
+    (a, b) => isBlank(values[a]) - isBlank(values[b]) || sign * compare(values[a], values[b]) || ranks[a] - ranks[b],
+  );
+}
+
+function valueAt(data, key, row) {
+  return key === "symbol" ? data.nameOf(data.genes[row]) : data.columns[key].at(row);
+}
+
+function neededColumns({ columns, names, genes, nameOf }) {
+  const needed = {
+    symbol: true,
+    group: columns.group.texts.length > 1,
+    gene: names.gene.some((id, gene) => id !== nameOf(gene) && id !== names.accession[gene]),
+  };
+  const isFilled = (key) => genes.some((_, row) => !isBlank(columns[key].at(row)));
+  return Object.keys(COLUMNS).filter((key) => COLUMNS[key].shown && columns[key] && (needed[key] ?? isFilled(key)));
+}
+
+function showTable(data) {
+  const [table, keys, { columns }] = [byId("gene-table"), neededColumns(data), data];
+  const filters = [...document.querySelectorAll("[data-filter]")].filter((select) => columns[select.dataset.filter]?.texts.length > 1);
+  // Without fold changes, the direction is all that says how a gene differs.
+  const shown = (key) => (key === "direction" && !keys.includes("log2_fold_change") ? "narrow" : COLUMNS[key].shown);
+  const classOf = (key) => `${shown(key)}${COLUMNS[key].format ? " number" : ""}`;
+  let [order, rows, start, search] = [[], [], 0, null];
+
+  function cell(key, row) {
+    const value = valueAt(data, key, row);
+    let content = written(key, value);
+    if (key === "symbol") content = linkButton(value, () => showGene(data.genes[row], data));
+    if (key === "accession" && value) content = ncbiLink(value);
+    return element("td", { className: classOf(key) }, content);
+  }
+
+  function fill(page) {
+    const line = (row) => element("tr", { className: columns.selected.at(row) ? "selected" : "" }, ...keys.map((key) => cell(key, row)));
+    table.tBodies[0].replaceChildren(...page.map(line));
+    markLongCells(table);
+  }
+
+  function turnTo(first) {
+    start = first;
+    fill(rows.slice(start, start + PAGE));
+    const [from, to, all] = [start + 1, Math.min(start + PAGE, rows.length), rows.length].map((n) => n.toLocaleString("en"));
+    byId("status").textContent = rows.length ? `${from} to ${to} of ${all}` : "No rows.";
+    byId("previous").disabled = start === 0;
+    byId("next").disabled = start + PAGE >= rows.length;
+    byId("copied").textContent = "";
+  }
+
+  function clearFilters() {
+    for (const select of filters) select.value = "";
+    byId("only-selected").checked = false;
+    filter();
+  }
+
+  function filter() {
+    const query = byId("search").value.trim();
+    const found = query ? (search ??= searcher(data.names))(query) : null;
+    const tests = filters.filter(({ value }) => value).map(({ dataset, value }) => (row) => columns[dataset.filter].at(row) === value);
+    if (byId("only-selected").checked) tests.push(columns.selected.at);
+    if (found) tests.push((row) => found.genes.has(data.genes[row]));
+    rows = order.filter((row) => tests.every((test) => test(row)));
+    if (found && table.querySelector("[aria-sort=ascending]")?.dataset.key === "rank") {
+      const places = new Map([...found.genes].map((gene, place) => [gene, place]));
+      rows.sort((a, b) => places.get(data.genes[a]) - places.get(data.genes[b]));
+    } else if (found) {
+      const named = new Set([...found.asked.values()].flat());
+      rows.sort((a, b) => named.has(data.genes[b]) - named.has(data.genes[a]));
+    }
+    byId("verdicts").replaceChildren(...(found ? verdicts(found, rows, data, clearFilters) : []));
+    turnTo(0);
+  }
+
+  function sortBy(th) {
+    const now = th.getAttribute("aria-sort");
+    const falling = now ? now === "ascending" : COLUMNS[th.dataset.key].falling;
+    for (const other of th.parentNode.children) other.removeAttribute("aria-sort");
+    th.setAttribute("aria-sort", falling ? "descending" : "ascending");
+    order = sortedRows(data, th.dataset.key, falling ? -1 : 1);
+    filter();
+  }
+
+  function whole() {
+    const all = Object.values(columns);
+    return [all.map(({ key }) => key), ...rows.map((row) => all.map(({ at }) => at(row)))];
+  }
+
+  function copyOut(lines, n, noun) {
+    byId("copied").textContent = copy(lines) ? `Copied ${counted(n, noun)}.` : "This browser did not allow copying.";
+  }
+
+  // Paper gets what the search found, or else the selected genes that pass the filters.
+  function fillForPrint() {
+    const selected = rows.filter(columns.selected.at);
+    const isSearch = byId("search").value.trim() !== "";
+    const [wanted, kind] = isSearch || !selected.length ? [rows, "row"] : [selected, "selected row"];
+    const page = wanted.slice(0, isSearch || selected.length ? MOST_PRINTED : PAGE);
+    const chosen = filters.map(({ value }) => value).filter(Boolean).join(", ");
+    const all = counted(wanted.length, kind) + (isSearch ? " of the search" : "") + (chosen ? ` (${chosen})` : "");
+    const nLeft = wanted.length - page.length;
+    byId("printed").textContent = nLeft ? `The first ${page.length} of ${all}; ${nLeft.toLocaleString("en")} are left out, and are in genes.tsv.` : `All ${all}.`;
+    fill(page);
+  }
+
+  for (const select of filters) {
+    select.append(...columns[select.dataset.filter].texts.filter(Boolean).map((name) => new Option(name, name)));
+    select.hidden = false;
+  }
+  for (const key of keys) {
+    const th = element("th", { className: classOf(key) }, element("button", { onclick: () => sortBy(th) }, COLUMNS[key].title));
+    th.dataset.key = key;
+    table.tHead.rows[0].append(th);
+  }
+  sortBy(table.querySelector("[data-key=rank]"));
+  for (const control of [...filters, byId("search"), byId("only-selected")]) control.oninput = filter;
+  byId("previous").onclick = () => turnTo(start - PAGE);
+  byId("next").onclick = () => turnTo(start + PAGE);
+  byId("save-tsv").onclick = () => save("genes_filtered.tsv", new Blob([asTsv(whole())]));
+  byId("save-xlsx").onclick = async () => save("genes_filtered.xlsx", await asXlsx(whole()));
+  byId("copy-table").onclick = () => copyOut(whole(), rows.length, "row");
+  byId("copy-names").onclick = () => {
+    const names = [...new Set(rows.map((row) => valueAt(data, "symbol", row)))];
+    copyOut(names.map((name) => [name]), names.length, "name");
+  };
+  addEventListener("beforeprint", fillForPrint);
+  addEventListener("afterprint", () => turnTo(start));
+}

@@ -1,0 +1,104 @@
+"""Figures, narrow windows and paper."""
+
+import re
+import shutil
+import subprocess
+from io import BytesIO
+from pathlib import Path
+from xml.etree import ElementTree
+
+import anndata
+import numpy as np
+import pytest
+from matplotlib.image import imread
+
+import srdgene as sg
+
+RELEASED = Path(__file__).parents[2] / "results" / "release_0_1_0"
+LONG = "CD4-positive, alpha-beta memory T cell of the lamina propria, "
+# What sticks out of the window, scrolls sideways, or is text outside its figure.
+CLIPPED = """() => [...document.querySelectorAll("body *")].filter((node) => {
+    const box = node.getBoundingClientRect();
+    const frame = (node.ownerSVGElement ?? document.documentElement).getBoundingClientRect();
+    const scrolls = node.matches(".tall, dialog") && node.scrollWidth > node.clientWidth + 1;
+    return scrolls || (box.width && (box.right > frame.right + 1 || box.left < frame.left - 1));
+}).map((node) => node.tagName + " " + node.textContent.slice(0, 40))"""
+OVERLAPS = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
+    const texts = [...svg.querySelectorAll("text")]
+        .map((t) => [t.textContent, t.getBoundingClientRect()]);
+    const shared = (a, b, from, to) => Math.min(a[to], b[to]) - Math.max(a[from], b[from]) > 3;
+    return texts.flatMap(([one, a], n) => texts.slice(0, n)
+        .filter(([, b]) => shared(a, b, "left", "right") && shared(a, b, "top", "bottom"))
+        .map(([other]) => [one, other]));
+})"""
+
+
+@pytest.fixture(scope="module")
+def long_names(marked_counts, quick_select):
+    adata = marked_counts([f"{LONG}{k}" for k in range(10)], n_each=10)
+    adata.obs.iloc[:3, 0] = np.roll(adata.obs.iloc[:3, 0], 1)
+    adata.obs_names = "TCGA-AB-1234-01A-11R-A00Z-07_sequenced_again_" + adata.obs_names
+    adata.var_names = "ENST00000456328.2|ENSG00000223972.5|OTTHUMG00000000961|" + adata.var_names
+    adata.var["gene_name"] = (
+        "tyrosine 3-monooxygenase/tryptophan 5-monooxygenase activation protein"
+    )
+    adata = quick_select(adata, n_folds=3)
+    sg.tl.panel(adata, 4, n_repeats=1)
+    return adata
+
+
+@pytest.mark.parametrize("case", ["awkward", "long_names"])
+def test_nothing_is_clipped_at_any_width(open_report, case, request):
+    page = open_report(request.getfixturevalue(case))
+    assert page.locator(".chart svg").count() == 10
+    for width in (400, 700, 1200):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.evaluate(
+            "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+        )
+        page.locator("#gene-table td button").first.click()
+        assert (width, page.evaluate(CLIPPED), page.evaluate(OVERLAPS)) == (width, [], [])
+        page.keyboard.press("Escape")
+
+
+def test_a_figure_saves_as_shapes_and_as_a_fine_png(page, download):
+    svg = ElementTree.fromstring(download(page, "Save as SVG", "#figure-heatmap"))
+    assert {node.tag.split("}")[1] for node in svg.iter()} == {"svg", "rect", "path", "text"}
+    assert "1-Mar" in set(svg.itertext())
+    picture = imread(BytesIO(download(page, "Save as PNG", "#figure-heatmap")))
+    assert picture.shape[:2] == (4 * int(svg.get("height")), 4 * int(svg.get("width")))
+    red, _, blue, opacity = picture.reshape(-1, 4).T
+    assert opacity.min() == 1 and min((red > blue + 0.2).mean(), (blue > red + 0.1).mean()) > 0.02
+
+
+def printed_pages(page):
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not on PATH")
+    command = ["pdftotext", "-layout", "-", "-"]
+    done = subprocess.run(command, input=page.pdf(format="A4"), capture_output=True, check=True)
+    return done.stdout.decode().split("\f")
+
+
+def test_print_has_the_selected_genes_under_repeated_headings(open_report, long_names):
+    adata = long_names.copy()
+    genes = adata.uns["srdgene"]["genes"]
+    genes["selected"] = genes["rank"] <= 52
+    page = open_report(adata)
+    sheets = [sheet for sheet in printed_pages(page) if re.search(r"\byes\b", sheet)]
+    assert "The first 500 of 520 selected rows; 20 are left out" in sheets[0]
+    assert sum(len(re.findall(r"\byes\b", sheet)) for sheet in sheets) == 500  # the last column
+    assert len(sheets) > 2 and all("Frequency" in sheet and "Selected" in sheet for sheet in sheets)
+    assert page.locator("#gene-table tbody tr").count() == 25
+
+    page.set_viewport_size({"width": 680, "height": 900})  # A4, less its margins
+    page.emulate_media(media="print")
+    assert page.evaluate(CLIPPED) == []
+
+
+@pytest.mark.parametrize("study", ["counts", "intensities"])
+def test_a_result_of_0_1_0_gives_a_whole_page(open_report, study):
+    page = open_report(anndata.read_h5ad(RELEASED / study / "result.h5ad"))
+    assert page.locator("figure[id]").count() == page.locator(".chart svg").count() >= 9
+    page.locator("#gene-table td button").first.click()
+    assert "mean ± SD" in page.locator("#gene-view svg").text_content()
+    assert not re.search(r"undefined|NaN|null", page.inner_text("body"))
