@@ -39,7 +39,7 @@ class ClassSummary(NamedTuple):
 class Expression:
     """Evenly spaced samples of each class. Genes are named by their `position` in the result."""
 
-    X: Matrix  # samples x the genes of today
+    X: Matrix  # samples x the genes that are still in the data
     var: pd.DataFrame
     columns: ndarray  # of each position in X, or -1
     samples: pd.DataFrame  # their rows of the result
@@ -91,7 +91,8 @@ def read_expression(result: Result) -> Expression:
     """Follows genes and samples that have moved, and refuses values that have changed."""
     adata, parameters = result.adata, result.summary["parameters"]
     model = Model.from_json(get.model(adata, key=result.key))
-    source = matrix_of(adata, parameters["layer"], use_raw=parameters["use_raw"])
+    layer, size_column = parameters["layer"], model.transform.size_column
+    source = matrix_of(adata, layer, use_raw=parameters["use_raw"], size_column=size_column)
     columns = model.locate([source.var.index.astype(str).tolist()])
     if model.transform.normalises and len(source.var) != len(columns):
         raise InputError(
@@ -108,16 +109,19 @@ def read_expression(result: Result) -> Expression:
     is_sparse = hasattr(source.X, "format")
     most = _MOST_SAMPLES if is_sparse else min(_MOST_SAMPLES, _MOST_DENSE_VALUES // len(columns))
     drawn = _some_of_each(codes, most)
-    parts = []
+    parts, kept = [], columns >= 0
+    transform, in_order = model.transform.restricted(kept), columns[kept]
+    has_moved = not np.array_equal(in_order, np.arange(len(source.var)))
     for place, block in source.blocks(samples["position"].to_numpy()[drawn]):
         if not place.start:  # a scanpy workflow may since have logged or scaled the matrix
             model.scale.check(block[:_CHECKED_ROWS])
-        parts.append(model.transform(block).astype(np.float32, copy=False))
+        values = transform(block[:, in_order] if has_moved else block)
+        parts.append(values.astype(np.float32, copy=False))
     X = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
     unit = _UNITS.get(model.transform.kind, "Expression, as given")
-    return Expression(
-        X, source.var, columns, samples.iloc[drawn], classes, codes[drawn], np.bincount(codes), unit
-    )
+    var, places = source.var.iloc[in_order], np.where(kept, kept.cumsum() - 1, -1)
+    sizes = np.bincount(codes)
+    return Expression(X, var, places, samples.iloc[drawn], classes, codes[drawn], sizes, unit)
 
 
 def _some_of_each(codes: ndarray, most: int) -> ndarray:

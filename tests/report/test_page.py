@@ -68,7 +68,7 @@ def test_it_says_when_most_genes_have_no_name(awkward, tmp_path):
 
 
 def test_without_the_values_only_their_figures_are_missing(awkward, tmp_path):
-    page = report(awkward[:, :10], tmp_path)
+    page = report(awkward[:0], tmp_path)
     assert "cannot be drawn" in words(page, "#figure-heatmap")
     assert len(page.select(".chart")) == 8
 

@@ -31,7 +31,7 @@ function showTable(data) {
   const filters = [...document.querySelectorAll("[data-filter]")].filter((select) => columns[select.dataset.filter]?.texts.length > 1);
   // Without fold changes, the direction is all that says how a gene differs.
   const shown = (key) => (key === "direction" && !keys.includes("log2_fold_change") ? "narrow" : COLUMNS[key].shown);
-  const classOf = (key) => `${shown(key)}${COLUMNS[key].format ? " number" : ""}`;
+  const classOf = (key) => `${key} ${shown(key)}${COLUMNS[key].format ? " number" : ""}`;
   let [order, rows, start, search] = [[], [], 0, null];
 
   function cell(key, row) {
@@ -111,6 +111,7 @@ function showTable(data) {
     const nLeft = wanted.length - page.length;
     byId("printed").textContent = nLeft ? `The first ${page.length} of ${all}; ${nLeft.toLocaleString("en")} are left out, and are in genes.tsv.` : `All ${all}.`;
     fill(page);
+    document.querySelector("main").append(byId("table")); // last, since it may take many sheets
   }
 
   for (const select of filters) {
@@ -118,7 +119,10 @@ function showTable(data) {
     select.hidden = false;
   }
   for (const key of keys) {
-    const th = element("th", { className: classOf(key) }, element("button", { onclick: () => sortBy(th) }, COLUMNS[key].title));
+    // With a real button in it, Chromium does not repeat the heading on each printed page.
+    const title = element("span", { role: "button", tabIndex: 0 }, COLUMNS[key].title);
+    const th = element("th", { className: classOf(key), onclick: () => sortBy(th) }, title);
+    th.onkeydown = (event) => ![" ", "Enter"].includes(event.key) || (sortBy(th), false);
     th.dataset.key = key;
     table.tHead.rows[0].append(th);
   }
@@ -134,5 +138,8 @@ function showTable(data) {
     copyOut(names.map((name) => [name]), names.length, "name");
   };
   addEventListener("beforeprint", fillForPrint);
-  addEventListener("afterprint", () => turnTo(start));
+  addEventListener("afterprint", () => {
+    byId("genes").after(byId("table"));
+    turnTo(start);
+  });
 }

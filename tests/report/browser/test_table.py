@@ -23,11 +23,12 @@ def numbers(texts):
 def named(marked_counts, quick_select):
     """TNFAIP3 ranks above TNF, NIFK's name mentions MKI67, and ACTB is left out of the run."""
     adata = marked_counts(["a", "b"])
-    adata.X[:, 20:22] = 30  # no difference at all
+    adata.X = np.log2(adata.X + 1)
+    adata.X[1::2, 20:22] = adata.X[::2, 20:22]  # no difference at all
     symbols = {0: "TNFAIP3", 1: "NIFK", 3: "CD3E", 20: "TNF", 21: "IL6 /// IL6B", 30: "ACTB"}
     adata.var["symbol"] = [symbols.get(n, f"S{n}") for n in range(60)]
     adata.var["gene_name"] = ["", "nucleolar protein interacting with MKI67", *[""] * 58]
-    return quick_select(adata, mask_var=np.arange(60) != 30, fdr=0.05)
+    return quick_select(adata, mask_var=np.arange(60) != 30, transform="none")
 
 
 def test_the_table_sorts_and_pages(page, awkward, column):
