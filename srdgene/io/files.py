@@ -130,8 +130,8 @@ def review(adata: AnnData, job: Job) -> None:
                 f"The data name no {keyword}, so {option(keyword, wanted)} cannot choose one. "
                 "Leave it out."
             )
-    genes = [str(name) for name in adata.var_names]
-    dates = [name for name in genes if DATE.match(name)]
+    genes = list(map(str, adata.var_names.tolist()))
+    dates = list(filter(DATE.match, genes))
     # In a column of symbols, a date shown as a number is one from 1995 to 2050.
     numbers = [name for name in genes if name.isdecimal()]
     if len(numbers) < 0.2 * len(genes):

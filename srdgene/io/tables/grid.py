@@ -34,6 +34,8 @@ class Grid:
         return [clean(cell) for cell in self.rows[row].split(SEP)]
 
     def column(self, column: int) -> list[str]:
+        if not column:  # without copying the rest of each row
+            return [clean(row[:end] if (end := row.find(SEP)) >= 0 else row) for row in self.rows]
         split = (row.split(SEP, column + 1) for row in self.rows)
         return [clean(cells[column]) if column < len(cells) else "" for cells in split]
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 
 import numpy as np
@@ -39,6 +39,7 @@ _GROUPING = {
     for decimal, marks in _GROUP_MARKS.items()
 }
 _UNMARKED = re.compile(rf"(^|{SEP}) *-?\d{{1,3}} *({SEP}|$)")
+_LONG_CELL = 14  # characters; longer numbers take NumPy twice as long as pandas
 _DIGITS = f"0123456789{SEP}".encode()
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
@@ -93,14 +94,20 @@ def parse_numbers(
     rows: Values, out: np.ndarray, separator: str | None, locate: Locate, job: Job
 ) -> None:
     """Fill `out` from rows that each hold one cell for each of its columns."""
-    decimal = job.decimal or ("." if separator is None else _find_decimal(rows, separator, locate))
+    # A workbook's numbers have a point; only those typed as text can have a comma.
+    is_clear = separator is None and not any(
+        "," in row and _DECIMAL_SIGNS[","].search(row) for row in rows
+    )
+    decimal = job.decimal or ("." if is_clear else _find_decimal(rows, separator, locate))
     if decimal == ",":
         job.note("Numbers were read with a decimal comma.")
     step = max(_BLOCK_CELLS // out.shape[1], 1)
+    is_plain = sum(map(len, rows[:20])) < _LONG_CELL * out[:20].size
     for start in range(0, len(out), step):
-        block = rows[start : start + step]
-        values = _parse_counts(block)
+        block = replace(rows, rows=rows.rows[start : start + step])
+        values = _parse_plain(block, decimal) if is_plain else None
         if values is None:
+            is_plain = False
             text = SEP.join(block)
             values = _parse_block(text if decimal == "." else _respell(text, decimal))
         if values is None:
@@ -115,14 +122,23 @@ def _respell(text: str, decimal: str) -> str:
     return text.translate(_SWAP_MARKS) if decimal == "," else text
 
 
-def _parse_counts(rows: list[str]) -> np.ndarray | None:
-    """NumPy reads whole numbers twice as fast as pandas. Before 2.3 it also rounded others."""
-    if not all(row and not row.encode().translate(None, _DIGITS) for row in rows):
+def _parse_plain(block: Values, decimal: str) -> np.ndarray | None:
+    """NumPy is quicker than pandas on short numbers, but knows no mark for a missing one."""
+    # Before 2.3 it would round other numbers, if asked for whole ones.
+    are_whole = all(not row.encode().translate(None, _DIGITS) for row in block)
+    if decimal == "," and any("." in row for row in block):
         return None
     try:
-        return np.loadtxt(rows, dtype=np.int64, delimiter=SEP)
-    except ValueError:  # an empty cell, or too many digits
+        values = np.loadtxt(
+            block.rows if decimal == "." else [row.replace(",", ".") for row in block.rows],
+            dtype=np.int64 if are_whole else np.float64,
+            comments=None,
+            delimiter=SEP,
+            usecols=block.columns,
+        )
+    except ValueError:
         return None
+    return None if np.isinf(values).any() else values
 
 
 def _parse_block(text: str) -> np.ndarray | None:
@@ -164,7 +180,7 @@ def _parse_cells(text: str, decimal: str, rows: range, locate: Locate) -> np.nda
     return np.array(values)
 
 
-def _find_decimal(rows: Values, separator: str, locate: Locate) -> str:
+def _find_decimal(rows: Values, separator: str | None, locate: Locate) -> str:
     def first(pattern: re.Pattern[str], within: str = "") -> str | None:
         for row, text in enumerate(rows):
             if within in text and (match := pattern.search(text)):

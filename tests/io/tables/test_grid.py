@@ -88,6 +88,9 @@ WAYS = {
     ),
     "ids last": lambda f: to_csv(f[[*f.columns[1:], f.columns[0]]]),
     "workbook": as_workbook,
+    "workbook with decimal commas as text": lambda f: as_workbook(
+        f.map(lambda v: str(v).replace(".", ",") if isinstance(v, float) else v)
+    ),
     "workbook with a margin": lambda f: as_workbook(f, startrow=2, startcol=1),
 }
 
