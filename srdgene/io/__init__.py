@@ -6,7 +6,8 @@ from srdgene.io.formats.stores import write_h5ad
 from srdgene.io.gene_files import read_annotation
 from srdgene.io.job import Job
 from srdgene.io.paths import expand, files_read
-from srdgene.io.samples import join_sheet, load_sheet
+from srdgene.io.sheets.joining import join_sheet
+from srdgene.io.sheets.loading import load_sheet
 from srdgene.io.tables.frames import read_frame
 
 __all__ = [

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from srdgene.errors import InputError
 from srdgene.io import names
 from srdgene.io.job import Job
-from srdgene.io.matching import find_in_sheet
 from srdgene.io.names import counts_up, loose_id, plain, shape, share_matching, spread
+from srdgene.io.sheets.matching import find_in_sheet
 from srdgene.messages import listed, option
 
 

@@ -1,0 +1,1 @@
+"""Sample sheets: loading them, finding their ids, and joining them to a matrix."""
