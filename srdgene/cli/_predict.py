@@ -1,14 +1,16 @@
 """`srdgene predict`."""
 
+import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from srdgene.atomic import replacing
 from srdgene.cli import _options as shared
-from srdgene.cli._console import command, logger, show
+from srdgene.cli._console import command, logger, say, show
 from srdgene.cli._outputs import check_file
+from srdgene.errors import InputError
 
 
 def predict(
@@ -17,6 +19,15 @@ def predict(
     out: Annotated[
         Path | None, Option(help="Write the table here instead of printing it.", metavar="FILE")
     ] = None,
+    groupby: Annotated[
+        str | None, Option(help="Compare with the labels in this column.", metavar="COL")
+    ] = None,
+    donor: Annotated[
+        str | None, Option(help="With --groupby: the column of patients.", metavar="COL")
+    ] = None,
+    cohort: Annotated[
+        str, Option(help="The column of studies to align apart; or auto, or none.", metavar="COL")
+    ] = "auto",
     samples: shared.Samples = None,
     annotation: shared.Annotation = None,
     layer: shared.Layer = None,
@@ -29,25 +40,43 @@ def predict(
     force: shared.Force = False,
     quiet: shared.Quiet = False,
 ) -> None:
-    """Classify new samples with a saved model."""
+    """Classify new samples with a saved model, and compare with their labels if known."""
     with command(quiet=quiet):
         from srdgene import read, tl
         from srdgene.report.tables import to_tsv
         from srdgene.tl._predict import load_model
 
+        if donor is not None and groupby is None:
+            raise InputError("--donor is for the intervals of a comparison; add --groupby COL.")
+        inputs = [model / "model.json" if model.is_dir() else model, *data, samples, annotation]
         if out is not None:
-            model_file = model / "model.json" if model.is_dir() else model
-            check_file(out, [model_file, *data, samples, annotation], force=force)
+            check_file(out, inputs, force=force)
+            if groupby is not None:
+                check_file(_beside(out), inputs, force=force)
         loaded = load_model(model)
+        named = [name for name in (donor, cohort) if name not in (None, "auto", "none")]
         adata = read(
-            data, samples, annotation, backed="auto", gene_ids=loaded.gene_ids,
+            data, samples, annotation, groupby=groupby, backed="auto", gene_ids=loaded.gene_ids,
+            sample_columns=[*map(str, named), *(covariate.name for covariate in loaded.covariates)],
             genes_in=genes_in, sheet=sheet, decimal=decimal, genome=genome, platform=platform,
         )  # fmt: skip
-        table = tl.predict(adata, loaded, layer=layer, use_raw=use_raw or None)
+        how: dict[str, Any] = {"layer": layer, "use_raw": use_raw or None, "cohort": cohort}
+        found = None if groupby is None else tl.validate(adata, loaded, groupby, donor=donor, **how)
+        table = tl.predict(adata, loaded, **how) if found is None else found.predictions
+        if found is not None:
+            say(repr(found))
         if out is None:
-            show(table, table[["sample", "predicted", "probability"]])
+            show(table, table.filter(["sample", "label", "predicted", "probability", "nearest"]))
             return
         out.parent.mkdir(parents=True, exist_ok=True)
         with replacing(out) as draft:
             draft.write_bytes(to_tsv(table, "," if out.suffix.lower() == ".csv" else "\t").encode())
         logger.info("Predictions for %d samples are in %s.", len(table), out)
+        if found is not None:
+            with replacing(_beside(out)) as draft:
+                draft.write_bytes(json.dumps(found.to_json(), indent=2).encode() + b"\n")
+            logger.info("The comparison with the labels is in %s.", _beside(out))
+
+
+def _beside(out: Path) -> Path:
+    return out.with_name(f"{out.stem}_validation.json")

@@ -1,30 +1,31 @@
 """A saved predictor: all that is needed to classify new samples, as plain JSON."""
 
-import re
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
+from srdgene.annotation.matching import gene_keys, match_ids
 from srdgene.errors import InputError
 from srdgene.fitting.linear import LinearModel, score_all
 from srdgene.prediction.calibration import Calibration, class_scores
 from srdgene.prediction.mixing import Mixer
+from srdgene.prediction.newdata.portrait import Portrait, portray
+from srdgene.prediction.newdata.sizes import Sizer
+from srdgene.prediction.newdata.view import View
 from srdgene.prediction.predictor import Predictor
+from srdgene.prediction.stored import parsed, plain
 from srdgene.schema import SCHEMA_VERSION, check_schema
 from srdgene.solver.design import Matrix
 from srdgene.study.covariates import Covariate
 from srdgene.study.setup import Setup
-from srdgene.values.layout import densified
+from srdgene.values.cohorts import Cohort
 from srdgene.values.scale import Scale
-from srdgene.values.source import Source
 from srdgene.values.transform import Transform
 
-MAX_MISSING_WEIGHT = 0.2  # of a class's standardised coefficients
-_MIN_SHARED_GENES = 0.2  # of those that a sample is normalised over
+_DIGITS = {"portrait": 5, "cohorts": 6}  # they need no more, and would double the file
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,13 @@ class Model:
     calibration: Calibration
     layer: str | None
     use_raw: bool
+    # Models of 0.1.0 have none of these.
+    members: list[list[str]] = field(default_factory=list)  # the labels that each class stands for
+    gene_keys: dict[str, list[str]] = field(default_factory=dict)
+    portrait: Portrait | None = None
+    sizer: Sizer | None = None  # of a panel that normalises
+    cohort_column: str | None = None
+    cohorts: list[Cohort] = field(default_factory=list)
 
     @classmethod
     def of(cls, setup: Setup, predictor: Predictor, calibration: Calibration) -> "Model":
@@ -57,148 +65,116 @@ class Model:
             design.options.use_raw,
         )
 
+    @classmethod
+    def to_keep(
+        cls,
+        setup: Setup,
+        predictor: Predictor,
+        calibration: Calibration,
+        by_class: ndarray,
+        trusted: ndarray,
+        *,
+        rows: ndarray | None = None,
+        is_panel: bool = False,
+    ) -> "Model":
+        """With all that other data need. `by_class` and `trusted` are of the study's `rows`."""
+        model, study, classes = (
+            cls.of(setup, predictor, calibration),
+            setup.study,
+            setup.design.classes,
+        )
+        rows = np.arange(len(study.codes)) if rows is None else rows
+        portrait = portray(
+            setup, predictor.models, rows, by_class, trusted, own_genes_only=is_panel
+        )
+        members = [
+            [classes.names[code] for code in np.unique(study.codes[study.outcomes == outcome])]
+            for outcome in range(len(model.classes))
+        ]
+        keys = gene_keys(setup.values.source.var)
+        keys = {kind: names for kind, names in keys.items() if names != model.gene_ids}
+        return replace(model, members=members, gene_keys=keys, portrait=portrait)
+
+    @property
+    def used_genes(self) -> ndarray:
+        """The places in `gene_ids` of those that some score has."""
+        return np.unique(np.concatenate([score.genes for score in self.scores]))
+
+    def locate(self, candidates: Sequence[Sequence[str]]) -> ndarray:
+        """Each gene's column in new data, or -1, by the list of ids that finds the most."""
+        return match_ids(self.gene_ids, candidates)
+
+    def decide(self, view: View, values: Matrix, covariates: ndarray | None) -> ndarray:
+        """Scores, samples x classes, from `view.values`."""
+        decided = score_all([view.scorer(score) for score in self.scores], values, covariates)
+        return class_scores(self.mixer(decided), has_baseline=len(self.classes) > len(self.scores))
+
     def to_json(self) -> dict[str, Any]:
         return {"schema_version": SCHEMA_VERSION} | {
-            field.name: _plain(getattr(self, field.name)) for field in fields(self)
+            part.name: plain(getattr(self, part.name), _DIGITS.get(part.name))
+            for part in fields(self)
         }
 
     @classmethod
     def from_json(cls, stored: Any) -> "Model":
         check_schema(stored, "a model")
         try:
-            model = cls(
-                [str(name) for name in stored["classes"]],
-                [_linear_model(**score) for score in stored["scores"]],
-                Mixer(**{name: np.array(v, float) for name, v in dict(stored["mixer"]).items()}),
-                [str(gene) for gene in stored["gene_ids"]],
-                Transform.from_json(stored["transform"], dict(stored["scale"]).get("profile")),
-                Scale(bool(stored["scale"]["unlogged"]), float(stored["scale"]["top"])),
-                [Covariate(**covariate) for covariate in stored["covariates"]],
-                Calibration(**stored["calibration"]),
-                stored["layer"],
-                bool(stored["use_raw"]),
-            )
-            model._check_shapes()
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"This is not a whole srdgene model ({error!r}).") from None
+            model = parsed(cls, _upgraded(stored) if stored["schema_version"] < 2 else stored, "")
+            if fault := next((name for name, holds in model._checks() if not holds), None):
+                raise ValueError(f"the part '{fault}' does not fit the rest")
+        except ValueError as error:
+            raise InputError(
+                f"This is not a whole srdgene model: {error}. Use the file as select wrote it."
+            ) from None
         return model
 
-    def _check_shapes(self) -> None:
-        n_genes, width = len(self.gene_ids), sum(c.width for c in self.covariates)
-        consistent = all(
-            score.genes.shape == score.coef.shape == score.means.shape == score.spreads.shape
-            and ((score.genes >= 0) & (score.genes < n_genes)).all()
-            and len(score.covariate_coef) == width
-            and np.isfinite([*score.coef, *score.means, score.intercept]).all()
-            for score in self.scores
-        )
-        n = len(self.scores)
-        consistent &= (self.mixer.matrix.shape, self.mixer.offsets.shape) == ((n, n), (n,))
-        if not (consistent and n and len(self.classes) - n in (0, 1)):
-            raise ValueError("its parts do not fit together")
-        if self.transform.reference and len(self.transform.reference.profile) != n_genes:
-            raise ValueError("its profile does not cover its genes")
+    def _checks(self) -> Iterator[tuple[str, bool]]:
+        """Each may rely on those before it."""
+        n_genes, n, n_classes = len(self.gene_ids), len(self.scores), len(self.classes)
+        width = sum(covariate.width for covariate in self.covariates)
 
-    def locate(self, candidates: Sequence[Sequence[str]]) -> ndarray:
-        """Each gene's column in new data, or -1, by the list of ids that finds the most.
+        def by_gene(genes: ndarray, *vectors: ndarray) -> bool:
+            in_range = genes.ndim == 1 and bool(((genes >= 0) & (genes < n_genes)).all())
+            return in_range and all(vector.shape == genes.shape for vector in vectors)
 
-        A repeated id matches by position, so only where the two lists are the same.
-        """
-        if list(candidates[0]) == self.gene_ids:
-            return np.arange(len(self.gene_ids))
-        ours, found = _unique_places(self.gene_ids), []
-        for ids in candidates:
-            columns = np.full(len(self.gene_ids), -1)
-            for gene, column in _unique_places(ids).items():
-                if gene in ours:
-                    columns[ours[gene]] = column
-            found.append(columns)
-        return max(found, key=lambda columns: (columns >= 0).sum())
+        def covers(transform: Transform | None) -> bool:
+            reference = None if transform is None else transform.reference
+            return reference is None or len(reference.profile) == n_genes
 
-    def missing_genes(self, columns: ndarray) -> list[str]:
-        """The model's genes that the new data lack, heaviest first. Too many is an error."""
-        weight, worst = np.zeros(len(columns)), 0.0
-        for score in self.scores:
-            sizes = np.abs(score.coef * score.spreads)
-            lost = (columns[score.genes] < 0) * sizes / (sizes.sum() or 1.0)
-            weight[score.genes] += lost
-            worst = max(worst, lost.sum())
-        names = [self.gene_ids[gene] for gene in np.argsort(-weight)[: np.count_nonzero(weight)]]
-        if worst > MAX_MISSING_WEIGHT:
-            raise InputError(
-                f"The data lack {len(names):,} of the model's genes, or have them twice: "
-                f"{', '.join(names[:10])}{', …' * (len(names) > 10)}. They carry {worst:.0%} of "
-                f"its weight, and {MAX_MISSING_WEIGHT:.0%} is the most that may be missing. Are "
-                "the gene ids of the same kind?"
-            )
-        if self.transform.normalises and (columns >= 0).mean() < _MIN_SHARED_GENES:
-            raise InputError(
-                f"The model normalises each sample over {len(columns):,} genes, and the data have "
-                f"only {(columns >= 0).sum():,} of them. For a targeted assay, train on values "
-                "that are normalised in the assay's own way, with the transform 'none'."
-            )
-        return names
-
-    def drift(self, sample: Matrix, columns: ndarray) -> float:
-        """How many training SDs a typical value of the model's genes lies from its mean."""
-        values, scores = self._aligned(columns)
-        transformed = values(sample)
-        distances = np.hstack(
-            [np.abs(densified(transformed[:, s.genes]) - s.means) / s.spreads for s in scores]
-        )
-        known = distances[~np.isnan(distances)]
-        return float(np.median(known)) if len(known) else 0.0
-
-    def decide(
-        self, source: Source, rows: ndarray, columns: ndarray, covariates: ndarray | None
-    ) -> ndarray:
-        """Scores, `rows` x classes. An absent gene counts as its training mean."""
-        values, scores = self._aligned(columns)
-        decided = np.empty((len(rows), len(scores)))
-        for at, block in source.blocks(rows):
-            adjust_for = None if covariates is None else covariates[at]
-            decided[at] = score_all(scores, values(block), adjust_for)
-        return class_scores(self.mixer(decided), has_baseline=len(self.classes) > len(scores))
-
-    def _aligned(self, columns: ndarray) -> tuple[Callable[[Matrix], Matrix], list[LinearModel]]:
-        """What turns a block of new data into the shared genes' values, and the scores on those."""
-        present = columns >= 0
-        transform = self.transform.restricted(present)
-
-        def values(block: Matrix) -> Matrix:
-            as_trained = np.array_equal(columns, np.arange(block.shape[1]))
-            return transform(block if as_trained else block[:, columns[present]])
-
-        place = np.cumsum(present) - 1
-        return values, [_on_present_genes(score, present, place) for score in self.scores]
+        yield "scores", n > 0
+        yield "classes", n_classes - n in (0, 1) and len(set(self.classes)) == n_classes > 1
+        for s in self.scores:
+            yield "scores", by_gene(s.genes, s.coef, s.means, s.spreads) and all(s.spreads > 0)
+            yield "covariates", s.covariate_coef.shape == (width,)
+        yield "mixer", (self.mixer.matrix.shape, self.mixer.offsets.shape) == ((n, n), (n,))
+        yield "transform", covers(self.transform)
+        yield "scale", self.scale.top >= 0
+        yield "calibration", self.calibration.slope > 0 and 0 <= self.calibration.noise < 1
+        yield "members", len(self.members) == (0 if self.portrait is None else n_classes)
+        yield "gene_keys", all(len(names) == n_genes for names in self.gene_keys.values())
+        if (z := self.sizer) is not None:
+            yield "sizer", by_gene(z.genes, z.floors, z.means, z.weights) and all(z.floors > 0)
+            yield "sizer", 0 <= z.power <= 1
+        yield "cohorts", bool(self.cohorts) == (self.cohort_column is not None)
+        for c in self.cohorts:
+            yield "cohorts", by_gene(c.genes, c.gains, c.offsets) and all(c.gains > 0)
+            yield "cohorts", covers(c.transform)
+        if self.portrait is not None:
+            yield "portrait", by_gene(self.portrait.landmarks.genes)
+            yield "portrait", self.portrait.suits(self.scores, n_classes, width)
 
 
-def _on_present_genes(score: LinearModel, present: ndarray, place: ndarray) -> LinearModel:
-    kept = present[score.genes]
-    return replace(
-        score,
-        genes=place[score.genes[kept]],
-        coef=score.coef[kept],
-        means=score.means[kept],
-        spreads=score.spreads[kept],
-    )
-
-
-def _unique_places(ids: Sequence[str]) -> dict[str, int]:
-    """Ids that occur once, without an Ensembl version, which changes between releases."""
-    bare = [re.sub(r"^(ENS[A-Z]*\d+)\.\d+$", r"\1", str(gene)) for gene in ids]
-    counts = Counter(bare)
-    return {gene: at for at, gene in enumerate(bare) if counts[gene] == 1}
-
-
-def _linear_model(genes: list[int], intercept: float, **vectors: list[float]) -> LinearModel:
-    arrays = {name: np.array(values, np.float64) for name, values in vectors.items()}
-    return LinearModel(np.array(genes, np.int64), intercept=float(intercept), **arrays)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, list):
-        return [item if isinstance(item, str) else _plain(item) for item in value]
-    if hasattr(value, "__dataclass_fields__"):
-        return {part.name: _plain(getattr(value, part.name)) for part in fields(value)}
-    return value.tolist() if isinstance(value, ndarray | np.generic) else value
+def _upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """0.1.0 normalised by fixed rules, and kept its typical sample with the scale."""
+    transform, scale = (parsed(dict[str, Any], stored.get(k), k) for k in ("transform", "scale"))
+    rule = {"counts": "total", "log": "brighter half"}.get(str(transform.get("kind")))
+    profile, reference = parsed(ndarray, scale.get("profile"), "scale.profile"), None
+    if rule is not None:
+        reference = {"rule": rule, "profile": profile, "weights": np.ones(len(profile)), "unit": 1}
+    added = dict.fromkeys(["portrait", "sizer", "cohort_column"])
+    added |= {"members": [], "gene_keys": {}, "cohorts": []}
+    return {
+        **stored,
+        **added,
+        "transform": transform | {"reference": reference, "size_column": None},
+    }

@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from numpy import ndarray
 
 from srdgene.errors import InputError
-from srdgene.messages import Notes, listed
+from srdgene.messages import Notes, listed, logger
 from srdgene.prediction.calibration import leads
+from srdgene.prediction.classify import UNASSIGNED, classify
 from srdgene.prediction.intervals import Estimate, balanced_share, mean_auc, share
-from srdgene.study.columns import MISSING, Levels, levels_of
+from srdgene.prediction.model import Model
+from srdgene.schema import SCHEMA_VERSION
+from srdgene.study.columns import MISSING, Levels, levels_of, require_column
+from srdgene.study.donors import donor_codes
 
-UNASSIGNED = "unassigned"
 _N_BANDS = 5
 
 
@@ -48,7 +52,9 @@ class Validation:
         """All but the predictions, as plain values."""
         counts = self.confusion.stack().rename("n").reset_index()
         tables = {"metrics": self.metrics, "confusion": counts, "calibration": self.calibration}
-        return {name: json.loads(table.to_json(orient="records")) for name, table in tables.items()}
+        return {"schema_version": SCHEMA_VERSION} | {
+            name: json.loads(table.to_json(orient="records")) for name, table in tables.items()
+        }
 
 
 def outcomes_of_labels(
@@ -108,23 +114,23 @@ def figures(
     return found
 
 
-def compare(
-    predictions: pd.DataFrame,
-    scores: ndarray,
-    column: pd.Series,
-    donors: ndarray | None,
-    *,
-    classes: list[str],
-    members: list[list[str]],
-    balanced: bool,
-    notes: Notes,
+def validate_model(
+    adata: AnnData,
+    model: Model,
+    groupby: str,
+    donor: str | None,
+    layer: str | None,
+    use_raw: bool | None,
+    cohort: str | None,
 ) -> Validation:
-    """`predictions` and their `scores`, against the labels in `column`."""
-    labels = levels_of(column)
-    outcomes = outcomes_of_labels(labels, classes, members, notes)
+    obs, classes, notes = getattr(adata, "obs", pd.DataFrame()), model.classes, Notes()
+    labels = levels_of(obs[require_column(obs, groupby, "labels")])
+    outcomes = outcomes_of_labels(labels, classes, model.members, notes)
+    donors = None if donor is None else donor_codes(obs[require_column(obs, donor, "donor")], notes)
+    predictions, scores = classify(adata, model, layer, use_raw, cohort)
+    balanced = model.calibration.balanced
     used = outcomes != MISSING
-    called = pd.Index(classes).get_indexer(predictions["nearest"])
-    called[(predictions["predicted"] != predictions["nearest"]).to_numpy()] = MISSING
+    called = np.where(predictions["probability"].isna(), MISSING, scores.argmax(axis=1))
     donors = None if donors is None else donors[used]
     found = figures(scores[used], called[used], outcomes[used], donors)
     metrics = pd.DataFrame(
@@ -134,6 +140,14 @@ def compare(
         ],
         columns=["metric", "group", "value", "low", "high", "n"],
     )
+    in_words = {"balanced_error": "balanced error", "auc": "AUC", "error": "error"}
+    overall = [
+        f"{words} {e.value:.3f} ({e.low:.3f} to {e.high:.3f})"
+        for metric, words in in_words.items()
+        if (metric, None) in found
+        for e, _ in [found[metric, None]]
+    ]
+    logger.info(f"On {used.sum():,} labelled samples: {', '.join(overall)}.", extra={"style": ""})
     given = np.array([*labels.names, ""], object)[labels.codes]
     rows = np.where(used, np.array(classes, object)[outcomes], given)
     confusion = pd.crosstab(rows, predictions["predicted"].to_numpy()).drop("", errors="ignore")

@@ -10,7 +10,9 @@ from numpy import ndarray
 from srdgene.annotation import symbols_or_ids
 from srdgene.prediction.calibration import calibrate, class_scores
 from srdgene.prediction.model import Model
+from srdgene.prediction.newdata.panels import with_sizer
 from srdgene.prediction.performance import performance
+from srdgene.prediction.suspects import doubt_labels
 from srdgene.selection.panel import GrownPanel, PanelSearch, correlations
 from srdgene.study.setup import Setup
 
@@ -27,7 +29,11 @@ def panel_record(
     curve.insert(0, "n_genes", np.arange(1, len(curve) + 1))
     pooled = class_scores(search.scores[-1].mean(axis=0), has_baseline=study.has_baseline)
     calibration = calibrate(pooled, study.outcomes, balanced=study.settings.balanced)
-    model = Model.of(setup, search.final.predictor, calibration)
+    trusted = ~doubt_labels(pooled, study.outcomes, calibration).suspect
+    # Not the mean over the repeats, which is steadier than any one panel's scores.
+    once = class_scores(search.scores[-1][0], has_baseline=study.has_baseline)
+    model = Model.to_keep(setup, search.final.predictor, calibration, once, trusted, is_panel=True)
+    model = with_sizer(model, setup)
     return {
         "genes": _panel_table(setup, names, search.final, search.nested, n_forced, allowed),
         "curve": curve,

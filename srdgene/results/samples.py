@@ -9,6 +9,7 @@ from numpy import ndarray
 from srdgene.fitting.resampling import Resampled
 from srdgene.prediction.calibration import Calibration, calibrate, class_scores, margins
 from srdgene.prediction.model import Model
+from srdgene.prediction.newdata.view import View
 from srdgene.prediction.suspects import doubt_labels, likely_swaps
 from srdgene.selection.engine import Selection
 from srdgene.study.setup import Setup
@@ -57,7 +58,8 @@ def assess_samples(setup: Setup, selection: Selection) -> Assessment:
         partners = likely_swaps(outcomes, scores.argmax(axis=1), doubts.suspect, donors)
         swapped = pd.Categorical(np.array([*names, ""], object)[partners])
         table.insert(table.shape[1] - 1, "swapped_with", swapped)
-    model = Model.of(setup, predictor.on_all_samples, calibration)
+    trusted = ~doubts.suspect[setup.values.pool]
+    model = Model.to_keep(setup, predictor.on_all_samples, calibration, pooled, trusted)
     return Assessment(table, scores.astype(np.float32), model)
 
 
@@ -76,13 +78,11 @@ def _score_outside_pool(
             for split, fitted in zip(predictor.splits, predictor.models, strict=True)
             if split.repeat == 0
         ]
-    every_gene = np.arange(len(setup.values.source.var))
+    source, rows = setup.values.source, setup.design.classes.rows
+    view = View.of(np.arange(len(source.var)), setup.values.transform)
+    encoded = setup.design.encoded_covariates
     for places, fitted in parts:
-        if len(places):
-            encoded = setup.design.encoded_covariates
-            scores[places] = Model.of(setup, fitted, calibration).decide(
-                setup.values.source,
-                setup.design.classes.rows[places],
-                every_gene,
-                None if encoded is None else encoded[places],
-            )
+        model = Model.of(setup, fitted, calibration)
+        for at, block in source.blocks(rows[places]):
+            covariates = None if encoded is None else encoded[places[at]]
+            scores[places[at]] = model.decide(view, view.values(block), covariates)

@@ -3,5 +3,6 @@
 from srdgene.tl._panel import panel
 from srdgene.tl._predict import predict
 from srdgene.tl._select import select
+from srdgene.tl._validate import validate
 
-__all__ = ["panel", "predict", "select"]
+__all__ = ["panel", "predict", "select", "validate"]

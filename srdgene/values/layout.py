@@ -57,3 +57,21 @@ def weighted_means(shares: Matrix, X: Matrix) -> ndarray:
         known, gaps = (sparse.csr_array((v, X.indices, X.indptr), X.shape) for v in (known, gaps))
     seen = 1 - weighted_means(shares, gaps)
     return weighted_means(shares, known) / np.where(seen > 1e-9, seen, np.nan)
+
+
+def filled_with_means(X: Matrix) -> Matrix:
+    """A copy in float64, with each missing value replaced by its gene's mean."""
+    X = X.astype(np.float64)
+    missing = np.isnan(stored_values(X))
+    if missing.any():
+        means = np.nan_to_num(weighted_means(np.full((1, X.shape[0]), 1 / X.shape[0]), X))[0]
+        genes = X.indices[missing] if sparse.issparse(X) else missing.nonzero()[1]
+        stored_values(X)[missing] = means[genes]
+    return X
+
+
+def sums_of_squares(X: Matrix) -> ndarray:
+    """By gene."""
+    if sparse.issparse(X):
+        return np.bincount(X.indices, X.data**2, X.shape[1])
+    return np.einsum("ij,ij->j", X, X)

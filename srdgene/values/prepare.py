@@ -20,8 +20,12 @@ _POOL_ROWS, _POOL_BYTES = 20_000, 2**30
 
 def sample_rows(source: Source, rows: ndarray) -> Matrix:
     """Evenly spaced rows, enough to tell the scale of the values."""
-    count = min(len(rows), max(_SAMPLED_CELLS // source.X.shape[1], 20), 1000)
-    return source.read(rows[np.linspace(0, len(rows) - 1, count).astype(np.int64)])
+    return source.read(sampled(rows, source.X.shape[1]))
+
+
+def sampled(rows: ndarray, n_genes: int) -> ndarray:
+    count = min(len(rows), max(_SAMPLED_CELLS // n_genes, 20), 1000)
+    return rows[np.linspace(0, len(rows) - 1, count).astype(np.int64)]
 
 
 @dataclass(frozen=True)

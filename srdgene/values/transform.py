@@ -1,6 +1,5 @@
 """Bring unlogged values to a normalised log scale."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -102,20 +101,6 @@ class Transform:
             "normalised_by": self.reference.rule if self.reference else self.size_column,
             "description": self.description,
         }
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any], old_profile: Any = None) -> "Transform":
-        """0.1.0 stored no reference, and kept its typical sample, `old_profile`, with the scale."""
-        parts = dict(stored)
-        if parts.get("reference") is not None:
-            kept = parts["reference"]
-            arrays = {name: np.array(kept[name], float) for name in ("profile", "weights")}
-            parts["reference"] = Reference(kept["rule"], **arrays, unit=float(kept["unit"]))
-        elif "reference" not in parts and parts["kind"] in ("counts", "log"):
-            rule = "total" if parts["kind"] == "counts" else "brighter half"
-            profile = np.array(old_profile, float)
-            parts["reference"] = Reference(rule, profile, np.ones(profile.shape))
-        return cls(**parts)
 
     def _log_counts(self, block: Matrix) -> Matrix:
         stored = stored_values(block)

@@ -49,8 +49,8 @@ def test_missing_genes_are_named_and_too_many_refused(trained, caplog):
     assert table.attrs["missing_genes"] == ["gene1"]
     assert "gene1" in caplog.text
     assert (table["predicted"] == new.obs["label"]).mean() >= 0.9
-    with pytest.raises(sg.InputError, match=r"lack 1\d of the model's genes.*gene"):
-        sg.tl.predict(new[:, 15:], result)
+    with pytest.raises(sg.InputError, match=r"lack \d+ of the model's genes.*gene"):
+        sg.tl.predict(new[:, 19:], result)
 
 
 def test_absent_genes_do_not_shift_the_normalisation(trained):
@@ -109,11 +109,12 @@ def test_golubs_test_set(shared, quick_select):
     assert (predicted != test.obs["label"]).sum() <= 2
 
 
-def test_a_model_of_raw_reads_raw_and_warns_of_values_on_another_scale(quick_select, caplog):
+def test_a_model_of_raw_reads_raw_and_takes_off_a_level(quick_select, caplog):
     adata = sg.datasets.simulate(n_genes=50, n_relevant=20)
     adata.raw = anndata.AnnData(adata.X + 9, var=adata.var)
     result = quick_select(adata, use_raw=True)
     assert (sg.tl.predict(adata, result)["predicted"] == adata.obs["label"]).mean() > 0.9
-    assert "do not trust" not in caplog.text
-    sg.tl.predict(adata, result, use_raw=False)
-    assert "do not trust" in caplog.text
+    assert "all round" not in caplog.text
+    lower = sg.tl.predict(adata, result, use_raw=False)
+    assert (lower["predicted"] == adata.obs["label"]).mean() > 0.9
+    assert "by -9 all round" in caplog.text

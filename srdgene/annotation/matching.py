@@ -1,0 +1,110 @@
+"""Find the genes of one list in another, whose ids may be of another kind."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+
+from srdgene.annotation import human
+from srdgene.annotation.fields import (
+    ACCESSIONS,
+    ENTREZ_SPELLINGS,
+    as_text,
+    by_spelling,
+    fill,
+    own_fields,
+    some_of,
+    unversioned,
+)
+
+Keys = Mapping[str, Sequence[str]]  # for each kind of id, every gene's; "" where it has none
+KINDS = {"ensembl": "Ensembl id", "entrez": "Entrez id", "symbol": "symbol"}
+# A probe that is absent is not replaced by another of its gene where most are there.
+_ENOUGH_BY_ID = 0.8
+
+
+class Match(NamedTuple):
+    columns: ndarray  # each gene's place in the other list, or -1
+    by: str  # "id", or the kinds of `KINDS` that were used, in words
+
+
+def gene_keys(var: pd.DataFrame) -> dict[str, list[str]]:
+    """The ids that hold across platforms. Human symbols are brought up to date."""
+    ids, columns = as_text(var.index, frozenset()), by_spelling(var)
+    own = own_fields(var, ids)
+    keys = {kind: np.full(len(ids), "", dtype=object) for kind in KINDS}
+    for texts in (ids, own["accession"]):
+        found = [unversioned(t) if ACCESSIONS["ensembl"].fullmatch(t) else "" for t in texts]
+        keys["ensembl"] = fill(keys["ensembl"], np.array(found, dtype=object))
+    for name in ENTREZ_SPELLINGS:
+        if name in columns and all(map(str.isdigit, some_of(texts := as_text(columns[name])))):
+            keys["entrez"] = fill(keys["entrez"], texts)
+    sources = [(ids, str(var.index.name or "")), (keys["ensembl"], ""), (keys["entrez"], "entrez")]
+    for texts, title in [*sources, (own["symbol"], ""), (own["accession"], "")]:
+        if match := human.recognise(np.where(keys["symbol"] == "", texts, ""), title):
+            keys["symbol"] = fill(keys["symbol"], match.field("symbol"))
+        if texts is own["symbol"]:
+            keys["symbol"] = fill(keys["symbol"], texts)
+    return {kind: texts.tolist() for kind, texts in keys.items() if texts.any()}
+
+
+def match_ids(ids: Sequence[str], candidates: Sequence[Sequence[str]]) -> ndarray:
+    """Each id's place, or -1, in the one of `candidates` that has the most.
+
+    A repeated id matches by position, so only where the first list is the same as `ids`.
+    """
+    if list(candidates[0]) == list(ids):
+        return np.arange(len(ids))
+    return max((_by_id(ids, others) for others in candidates), key=_n_found)
+
+
+def match_genes(
+    ids: Sequence[str], keys: Callable[[], Keys], var: pd.DataFrame, spreads: Callable[[], ndarray]
+) -> Match:
+    """Find the genes `ids` in `var`: by id where that finds most of them, else by their `keys`.
+
+    Of several probes for a gene, the one with the largest of `spreads` stands for it.
+    """
+    theirs = var.index.astype(str).tolist()
+    others = [c for _, c in var.items() if c.dtype.kind not in "biuf" and c.nunique() > len(c) / 2]
+    by_id = match_ids(ids, [theirs, *others])
+    if _n_found(by_id) >= _ENOUGH_BY_ID * min(len(ids), len(theirs)):
+        return Match(by_id, "id")
+    our_keys, their_keys = _with_symbols(keys(), ids), _with_symbols(gene_keys(var), theirs)
+    columns, used, rising = by_id, [], np.argsort(spreads(), kind="stable")
+    for kind in (kind for kind in KINDS if kind in our_keys and kind in their_keys):
+        places = {their_keys[kind][at].upper(): at for at in rising} | {"": -1}
+        found = np.array([places.get(key.upper(), -1) for key in our_keys[kind]])
+        used += [KINDS[kind]] * bool(((columns < 0) & (found >= 0)).any())
+        columns = np.where(columns < 0, found, columns)
+    if _n_found(by_id) >= _ENOUGH_BY_ID * _n_found(columns):
+        return Match(by_id, "id")
+    return Match(columns, " or ".join(used))
+
+
+def _with_symbols(keys: Keys, ids: Sequence[str]) -> Keys:
+    """An id of no known kind may be a symbol of another species. A number is none."""
+    symbols = keys.get("symbol", [""] * len(ids))
+    own = [s or ("" if name.isdigit() else name) for s, name in zip(symbols, ids, strict=True)]
+    return {**keys, "symbol": own}
+
+
+def _n_found(columns: ndarray) -> int:
+    return int((columns >= 0).sum())
+
+
+def _by_id(ids: Sequence[str], others: Sequence[str]) -> ndarray:
+    columns, theirs = np.full(len(ids), -1), _unique_places(others)
+    for gene, place in _unique_places(ids).items():
+        columns[place] = theirs.get(gene, -1)
+    return columns
+
+
+def _unique_places(ids: Sequence[str]) -> dict[str, int]:
+    """Ids that occur once, without an Ensembl version, which changes between releases."""
+    bare = [unversioned(gene) if gene.startswith("ENS") else gene for gene in map(str, ids)]
+    counts = Counter(bare)
+    return {gene: at for at, gene in enumerate(bare) if counts[gene] == 1}

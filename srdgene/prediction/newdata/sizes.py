@@ -1,0 +1,79 @@
+"""Samples' sizes where the model's own normalisation cannot give them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy import ndarray
+from scipy import sparse
+
+from srdgene.solver.design import Matrix
+from srdgene.values.layout import densified, stored_values
+from srdgene.values.reference import weighted_totals
+from srdgene.values.transform import Transform
+
+_RIDGES = np.geomspace(1e-3, 1e3, 13)
+_LARGEST_LOG = 30.0
+
+
+@dataclass(frozen=True)
+class Sizer:
+    """A sample's size from a panel's genes alone: its log is linear in theirs.
+
+    Their sum would not do, since all of them may rise in one class.
+    """
+
+    genes: ndarray  # places in the model's `gene_ids`
+    floors: ndarray  # added before the log
+    means: ndarray  # of the logs
+    weights: ndarray
+    mean_size: float  # a log, too
+    power: float = 1.0  # the share of the classes' distance in SDs that such sizes leave
+
+    @classmethod
+    def of(cls, genes: ndarray, raw: ndarray, sizes: ndarray) -> tuple["Sizer", ndarray]:
+        """A ridge regression on samples x `genes`, and each sample's size when it is left out."""
+        positive = np.where(raw > 0, raw, np.inf)
+        floors = np.where(np.isfinite(positive).any(axis=0), positive.min(axis=0), 1.0)
+        logs = np.log(np.maximum(raw, 0) + floors)
+        means = np.nansum(logs, axis=0) / np.maximum((~np.isnan(logs)).sum(axis=0), 1)
+        wanted = np.log(sizes)
+        centred = wanted - wanted.mean()
+        left, singular, right = np.linalg.svd(np.nan_to_num(logs - means), full_matrices=False)
+        kept = singular**2 / (singular**2 + _RIDGES[:, None])
+        leverages = np.minimum(kept @ left.T**2 + 1 / len(raw), 1 - 1e-9)
+        misses = (centred - (kept * (centred @ left)) @ left.T) / (1 - leverages)
+        best = (misses**2).sum(axis=1).argmin()
+        weights = (centred @ left) * singular / (singular**2 + _RIDGES[best]) @ right
+        return cls(genes, floors, means, weights, float(wanted.mean())), np.exp(
+            wanted - misses[best]
+        )
+
+    def transformed(self, block: Matrix, present: ndarray, transform: Transform) -> ndarray:
+        """`block` holds the genes of the mask `present`."""
+        raw, own = densified(block), present[self.genes]
+        logs = np.log(
+            np.maximum(raw[:, (present.cumsum() - 1)[self.genes[own]]], 0) + self.floors[own]
+        )
+        sizes = np.exp(np.nan_to_num(logs - self.means[own]) @ self.weights[own] + self.mean_size)
+        return at_sizes(raw, sizes, transform)
+
+
+def at_sizes(raw: ndarray, sizes: ndarray, transform: Transform) -> ndarray:
+    return replace(transform, reference=None)(raw / sizes[:, None])
+
+
+def logged_total(block: Matrix) -> float | None:
+    """T, if every row is log(1 + x) of values that sum to T, as scanpy and Seurat leave cells."""
+    stored = stored_values(block)
+    if not stored.size or not 0 <= stored.min() < stored.max() < _LARGEST_LOG:
+        return None
+    totals = weighted_totals(block.expm1() if sparse.issparse(block) else np.expm1(block))
+    totals = totals[totals > 0]
+    return float(totals.mean()) if np.allclose(totals, totals.mean(), rtol=2e-3) else None
+
+
+def relogged(block: Matrix, factor: float) -> Matrix:
+    """log(1 + factor x) from log(1 + x)."""
+    if sparse.issparse(block):
+        return (block.expm1() * factor).log1p()
+    return np.log1p(np.expm1(block) * factor)

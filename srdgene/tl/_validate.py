@@ -1,0 +1,48 @@
+"""`tl.validate`: how well a saved model does on samples whose labels are known."""
+
+from anndata import AnnData
+
+from srdgene.messages import only_warnings
+from srdgene.prediction.model import Model
+from srdgene.prediction.validation import Validation, validate_model
+from srdgene.tl._predict import Stored, load_model
+
+
+def validate(
+    adata: AnnData,
+    model: Stored | Model,
+    groupby: str,
+    *,
+    donor: str | None = None,
+    layer: str | None = None,
+    use_raw: bool | None = None,
+    cohort: str | None = "auto",
+    quiet: bool = False,
+) -> Validation:
+    """Predict, and compare with known labels. The labels play no part in the prediction.
+
+    Parameters
+    ----------
+    adata, model, layer, use_raw, cohort, quiet
+        As for `predict`.
+    groupby
+        The `obs` column of labels.
+    donor
+        The `obs` column of patients, where each gives several samples. The intervals then allow
+        for errors that come together.
+
+    Returns
+    -------
+    The tables `metrics` (balanced error, AUC, and each class's sensitivity and specificity, with
+    95% intervals), `confusion`, `calibration` and `predictions`. An unassigned sample counts as an
+    error.
+
+    Examples
+    --------
+    >>> adata = sg.datasets.simulate()
+    >>> sg.tl.select(adata, "label", n_repeats=2, quiet=True)
+    >>> found = sg.tl.validate(sg.datasets.simulate(rng=1), adata, "label", quiet=True)
+    >>> auc = found.metrics.query("metric == 'auc'")
+    """
+    with only_warnings(quiet):
+        return validate_model(adata, load_model(model), groupby, donor, layer, use_raw, cohort)
