@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -45,11 +46,15 @@ DATE = re.compile(
     re.IGNORECASE,
 )
 _FILE_ENDINGS = re.compile(
+    r"(?=[._-]|al|re)"  # only for speed
     r"([._-]?aligned\.\w*\.?out|[._]?readspergene\.out|[._](gz|bz2|xz|zip|bam|sam|cram|cel|txt|tsv"
     r"|csv|tab|sf|h5ad|h5|loom|zarr|xlsx?|gct|sorted|markdup|dedup|htseq|counts?|featurecounts|rsem"
     r"|genes|isoforms|results|quant|rcc|mzml|wiff)|\.(raw|dia|(?-i:d)))+$",
     re.IGNORECASE,
 )
+_ADDED_BY_R = re.compile(r"^X(?=\d)|\.0$(?<=\d..)")
+_PUNCTUATION = re.compile(r"[\W_]")
+_MEASUREMENT = re.compile(r"-?\d+[.,]\d{4}")
 
 
 def plain(name: object) -> str:
@@ -62,6 +67,7 @@ def file_stem(name: str) -> str:
     return _FILE_ENDINGS.sub("", name.replace("\\", "/").rpartition("/")[2]) or name
 
 
+@lru_cache(2**13)  # the same ids are tried against each column of a sheet
 def loose_id(name: str) -> str:
     """A sample id without what tools change: folders, file endings, case and R's make.names.
 
@@ -69,13 +75,17 @@ def loose_id(name: str) -> str:
     """
     if _FILE_ENDINGS.search(name):
         name = file_stem(name)
-    name = re.sub(r"^X(?=\d)|(?<=\d)\.0$", "", name)
-    return re.sub(r"[\W_]", ".", name).casefold()
+    return _PUNCTUATION.sub(".", _ADDED_BY_R.sub("", name)).casefold()
 
 
 def share_matching(pattern: re.Pattern[str], names: Sequence[str]) -> float:
     some = spread(names, 200)
     return sum(bool(pattern.match(name)) for name in some) / max(len(some), 1)
+
+
+def are_measurements(cells: Sequence[str]) -> bool:
+    """Whether these have too many decimals to be ids."""
+    return share_matching(_MEASUREMENT, cells) > 0.5
 
 
 def shape(name: str) -> str:

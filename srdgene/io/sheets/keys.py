@@ -7,7 +7,7 @@ import pandas as pd
 
 from srdgene.errors import InputError
 from srdgene.io.job import Job
-from srdgene.io.names import ID_FIELDS, counts_up, loose_id, plain
+from srdgene.io.names import ID_FIELDS, are_measurements, counts_up, loose_id, plain
 from srdgene.io.sheets.loading import SampleSheet, mostly_distinct
 from srdgene.io.sheets.matching import (
     Matcher,
@@ -30,7 +30,9 @@ def find_key(
     # GEO names a sample twice, and sheets often use its title.
     spellings = [samples, *(texts(obs[n]) for n in ("title", "file") if n in obs), *job.aliases]
     known = {name for names in spellings for name in (*names, *map(loose_id, names))}
-    known |= {name for names in spellings for name in find_in_sheet(names, job.sheet_ids) if name}
+    tops = [ids[:200] for ids in job.sheet_ids]  # enough to find the header
+    if not any(2 * len(known.intersection(ids)) > len(ids) for ids in tops):
+        known |= {name for names in spellings for name in find_in_sheet(names, tops) if name}
     frames = [] if sheet.frame is None else [sheet.frame]
     for grid in sheet.grids:
         if len(sheet.grids) == 1 or any(known & set(grid.cells(i)) for i in range(len(grid.rows))):
@@ -85,6 +87,7 @@ def _best_column(
     matches = {
         j: matcher(samples, cells)
         for j, cells in enumerate(columns)
+        if not are_measurements(cells)
         # Part of an id may well be a class or a row number.
         if matcher is whole_matches
         or j in named

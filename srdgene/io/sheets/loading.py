@@ -9,7 +9,7 @@ from srdgene.errors import InputError
 from srdgene.io.download import fetch_record, is_accession
 from srdgene.io.formats import gct, geo
 from srdgene.io.job import Job
-from srdgene.io.names import ID_FIELDS, loose_id, plain
+from srdgene.io.names import ID_FIELDS, are_measurements, loose_id, plain
 from srdgene.io.tables.frames import flat_index, texts
 from srdgene.io.tables.grid import Grid, split_lines
 from srdgene.io.tables.workbook import choose_sheet, is_workbook, read_grids
@@ -37,7 +37,8 @@ class SampleSheet:
         job.sheet_ids = [
             cells
             for cells in columns
-            if mostly_distinct(cells) or set(map(plain, cells[:5])) & ID_FIELDS
+            if not are_measurements(cells)
+            and (mostly_distinct(cells) or set(map(plain, cells[:5])) & ID_FIELDS)
         ]
         ids = {cell for cells in job.sheet_ids for cell in cells}
         job.sample_ids = frozenset(ids | set(map(loose_id, ids)))

@@ -85,6 +85,7 @@ def genes_are_rows(table: Table, id_column: int | None, ids: list[str], job: Job
         return sum(n in job.sample_ids or loose_id(n) in job.sample_ids for n in some) / len(some)
 
     def partly_in_sheet(some: Sequence[str]) -> float:
+        some = spread(some, 1000)
         return sum(map(bool, find_in_sheet(some, job.sheet_ids))) / len(some)
 
     def by_named() -> int:
