@@ -86,6 +86,12 @@ def volcano(result: Result, contrast: Contrast, n_names: int = 10) -> Chart:
     if not contrast["has_q_values"]:
         raise InputError(f"There are no q-values for {contrast_name(contrast)}.")
     effects, q_values = (genes[name].to_numpy(float) for name in ("log2_fold_change", "q_value"))
+    effect = "Log₂ fold change"
+    if not np.nan_to_num(effects).any() and "mean_in" in genes:  # scaling has lost them
+        effects, effect = (
+            (genes["mean_in"] - genes["mean_out"]).to_numpy(),
+            "Difference of the means",
+        )
     known = np.flatnonzero(np.isfinite(effects) & np.isfinite(q_values))
     if not len(known):
         raise InputError("There are no fold changes: scaling the genes has lost them.")
@@ -93,7 +99,7 @@ def volcano(result: Result, contrast: Contrast, n_names: int = 10) -> Chart:
     selected, positions = (genes[name].to_numpy()[known] for name in ("selected", "position"))
     fdr = result.summary["parameters"]["fdr"]
     reach, limit = around(np.abs(effects), [0], margin=0.08)[1], -np.log10(max(fdr, _LEAST_Q))
-    x = Axis("Log₂ fold change", (-reach, reach))
+    x = Axis(effect, (-reach, reach))
     y = Axis("−log₁₀ q-value", around(evidence, [0, limit], margin=0.06))
 
     # Where they fall, in points. Of genes that would hide each other, the best ranked is drawn.

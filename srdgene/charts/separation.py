@@ -52,9 +52,10 @@ def roc(result: Result, group: Any = None) -> Chart:
     lines, areas = [], []
     for number, (contrast, name) in enumerate(zip(contrasts, names, strict=True)):
         own = (label == contrast["group"]).to_numpy()
-        other = ~own if contrast["reference"] == "rest" else label == contrast["reference"]
+        of_rest = contrast["reference"] not in result.summary["classes"]
+        other = ~own if of_rest else label == contrast["reference"]
         signs, column = own * 1.0 - np.asarray(other), outcomes.index(contrast["group"])
-        scores = lead(by_class, column) if contrast["reference"] == "rest" else by_class[:, column]
+        scores = lead(by_class, column) if of_rest else by_class[:, column]
         areas.append(auc(scores, signs))
         lines.append(line := Line(*_roc_curve(scores, signs), colour=BLUE, width=0.6))
         if len(names) <= MOST_IN_LEGEND:

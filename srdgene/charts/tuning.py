@@ -107,7 +107,7 @@ def _penalty_axis(l1s: ndarray) -> Axis:
     """A falling log scale, so that genes enter from left to right."""
     low, high = l1s.min() / 1.06, l1s.max() * 1.06
     decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)))
-    for steps in ([1], [1, 2, 5], [1, 1.5, 2, 3, 4, 6, 8]):
+    for steps in ([1], [1, 2, 5], [1, 1.5, 2, 3, 4, 6, 8], [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8]):
         ticks = [tick for tick in np.outer(decades, steps).ravel() if low < tick < high]
         if len(ticks) >= 3:
             break

@@ -42,7 +42,7 @@ def predict(
 ) -> None:
     """Classify new samples with a saved model, and compare with their labels if known."""
     with command(quiet=quiet):
-        from srdgene import read, tl
+        from srdgene import read, report, tl
         from srdgene.report.tables import to_tsv
         from srdgene.tl._predict import load_model
 
@@ -53,6 +53,7 @@ def predict(
             check_file(out, inputs, force=force)
             if groupby is not None:
                 check_file(_beside(out), inputs, force=force)
+                check_file(_beside(out).with_suffix(".html"), inputs, force=force)
         loaded = load_model(model)
         named = [name for name in (donor, cohort) if name not in (None, "auto", "none")]
         adata = read(
@@ -75,7 +76,8 @@ def predict(
         if found is not None:
             with replacing(_beside(out)) as draft:
                 draft.write_bytes(json.dumps(found.to_json(), indent=2).encode() + b"\n")
-            logger.info("The comparison with the labels is in %s.", _beside(out))
+            report.write_html(found, page := _beside(out).with_suffix(".html"))
+            logger.info("The comparison with the labels is in %s and %s.", page, _beside(out))
 
 
 def _beside(out: Path) -> Path:

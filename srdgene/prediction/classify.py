@@ -63,6 +63,7 @@ def classify(
     table.insert(2, "probability", np.where(unlike, np.nan, probabilities.max(axis=1)))
     table["nearest"] = nearest
     table.attrs["missing_genes"] = list(dict.fromkeys(g for p in parts for g in p.missing_genes))
+    table.attrs["warnings"] = notes.warnings
     return table.set_axis(adata.obs_names.rename(None)), by_class
 
 

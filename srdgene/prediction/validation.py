@@ -37,12 +37,18 @@ class Validation:
         For each class, bands of its stated `probability` beside the `observed` share.
     predictions
         The table of `predict`, with each sample's `label`.
+    missed
+        Which of those samples count as errors.
+    warnings
+        What limits the figures' meaning, such as an alignment or absent genes.
     """
 
     metrics: pd.DataFrame
     confusion: pd.DataFrame
     calibration: pd.DataFrame
     predictions: pd.DataFrame
+    missed: ndarray
+    warnings: list[str]
 
     def __repr__(self) -> str:
         tables = self.metrics.to_string(index=False, float_format="{:.3f}".format), self.confusion
@@ -161,7 +167,8 @@ def validate_model(
     stated = predictions[[f"probability_{name}" for name in classes]].to_numpy()
     rated = (called != MISSING)[used]
     bands = _calibration(stated[used][rated], outcomes[used][rated], classes, balanced=balanced)
-    return Validation(metrics, confusion, bands, predictions.assign(label=given))
+    missed, warnings = used & (called != outcomes), notes.warnings + predictions.attrs["warnings"]
+    return Validation(metrics, confusion, bands, predictions.assign(label=given), missed, warnings)
 
 
 def _calibration(

@@ -1,24 +1,26 @@
 """The report's figures, as charts for the page to draw."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from srdgene.charts import ranking, separation, tuning, values
 from srdgene.charts.chart import Chart
-from srdgene.charts.choice import Result
+from srdgene.charts.choice import Contrast, Result
 from srdgene.charts.expression import Expression
 from srdgene.charts.labels import contrast_name
 from srdgene.errors import InputError
+from srdgene.report.packing import pack_json
 
-MOST_CHOICES = 30  # contrasts that get a chart of their own
+_MOST_CHOICES = 30  # contrasts that get a chart of their own
 _MOST_IN_DOTPLOT = 40  # classes
 
 
 class Figure(NamedTuple):
     charts: list[Chart]
-    choices: list[str]  # what the reader picks the chart by
-    problem: str  # why there is no chart
+    choices: Sequence[str] = ()  # what the reader picks the chart by
+    problem: str = ""  # why there is no chart
+    n_left_out: int = 0  # of the choices
 
 
 def figures(result: Result, expression: Expression | InputError) -> dict[str, Figure]:
@@ -34,21 +36,32 @@ def figures(result: Result, expression: Expression | InputError) -> dict[str, Fi
     is_compared = 2 < len(result.classes) <= _MOST_IN_DOTPLOT
     for of_values in (values.heatmap, values.dotplot)[: 1 + is_compared]:
         made[of_values.__name__] = (
-            Figure([], [], str(expression))
+            Figure([], problem=str(expression))
             if isinstance(expression, InputError)
             else _figure(partial(of_values, result, expression))
         )
-    contrasts = result.contrasts()[:MOST_CHOICES]
-    for of_contrast in (ranking.volcano, tuning.stability_path, tuning.cv_curve):
-        each = [_figure(partial(of_contrast, result, c), contrast_name(c)) for c in contrasts]
-        drawn = [figure for figure in each if figure.charts]
-        charts, choices = [f.charts[0] for f in drawn], [f.choices[0] for f in drawn]
-        made[of_contrast.__name__] = Figure(charts, choices, "") if drawn else each[0]
+    made["volcano"] = _of_each(ranking.volcano, result, result.contrasts())
+    for of_contrast in (tuning.stability_path, tuning.cv_curve):
+        made[of_contrast.__name__] = _of_each(of_contrast, result, result.contrasts())
     return made
 
 
-def _figure(make: Callable[[], Chart], choice: str = "") -> Figure:
+def packed_charts(figures: dict[str, Figure]) -> dict[str, str]:
+    return {"charts.json": pack_json({name: figure.charts for name, figure in figures.items()})}
+
+
+def _figure(make: Callable[[], Chart]) -> Figure:
     try:
-        return Figure([make()], [choice], "")
+        return Figure([make()])
     except InputError as error:  # the rest of the page still holds
-        return Figure([], [], str(error))
+        return Figure([], problem=str(error))
+
+
+def _of_each(
+    make: Callable[[Result, Contrast], Chart], result: Result, contrasts: list[Contrast]
+) -> Figure:
+    each = {contrast_name(c): _figure(partial(make, result, c)) for c in contrasts[:_MOST_CHOICES]}
+    charts = {name: figure.charts[0] for name, figure in each.items() if figure.charts}
+    if not charts:
+        return next(iter(each.values()))
+    return Figure(list(charts.values()), list(charts), n_left_out=len(contrasts) - len(charts))

@@ -10,6 +10,7 @@ from anndata import AnnData
 from srdgene import get
 from srdgene.atomic import replacing
 from srdgene.errors import InputError
+from srdgene.prediction.validation import Validation
 from srdgene.report.tables import to_tsv
 
 FILES = (
@@ -59,9 +60,17 @@ def write_folder(
         (folder / name).unlink(missing_ok=True)
 
 
-def write_html(adata: AnnData, path: str | Path, *, key: str = "srdgene") -> None:
-    """Write the report alone: one page that needs no other file and no network."""
-    path, page = Path(path).expanduser(), _page(adata, key)
+def write_html(adata: AnnData | Validation, path: str | Path, *, key: str = "srdgene") -> None:
+    """Write the report alone: one page that needs no other file and no network.
+
+    Given what `tl.validate` returned, it writes the page of that comparison.
+    """
+    from srdgene.report import validation
+
+    path = Path(path).expanduser()
+    page = (
+        validation.to_html(adata).encode() if isinstance(adata, Validation) else _page(adata, key)
+    )
     if path.suffix.lower() not in (".html", ".htm"):  # it might be the data
         raise InputError(f"{path} must end in .html.")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -45,6 +45,15 @@ def test_volcano_puts_each_selected_gene_at_its_effect_and_q_value(study):
     assert {"g9", "g10", "g11"} & set(texts(ax.texts))
 
 
+def test_volcano_of_scaled_values_has_differences(quick_select):
+    adata = sg.datasets.simulate(n_genes=30, n_relevant=1)
+    adata.X = (adata.X - adata.X.mean(axis=0)) / adata.X.std(axis=0)
+    means = adata.to_df().groupby(adata.obs["label"], observed=True)["gene1"].mean()
+    ax = sg.pl.volcano(quick_select(adata, reference="control", trust_labels=True), ax=Figure())
+    assert ax.get_xlabel() == "Difference of the means"
+    assert ax.lines[1].get_xdata()[0] == pytest.approx(means["case"] - means["control"], rel=1e-3)
+
+
 def test_volcano_needs_q_values(study):
     adata = study("two").copy()
     stored = adata.uns["srdgene"]

@@ -23,7 +23,9 @@ def test_it_opens_with_the_finding_and_names_the_model_of_each_error(awkward, fo
     summary = sg.get.summary(awkward)
     assert words(page, "h1") == summary["finding"]
     assert "1 label is more likely wrong" in words(page, "#finding")
-    assert {row.b.text: row.select("td")[1].text for row in page.select("#errors tbody tr")} == {
+    assert {
+        row.b.text: row.select("td")[1].text.split()[0] for row in page.select("#errors tbody tr")
+    } == {
         "Saved predictor": f"{summary['predictor']['error']:.1%}",
         "Tuned models": f"{summary['error']:.1%}",
         "Panel": f"{sg.get.panel_curve(awkward)['error'].iloc[-1]:.1%}",

@@ -8,13 +8,14 @@ function showChart(holder, chart, room, data) {
     const distance = (point) => Math.hypot(point.x - at.x, point.y - at.y);
     return points.filter((point) => distance(point) < 6).sort((a, b) => distance(a) - distance(b))[0];
   }
+  const geneOf = (point) => (point?.position === undefined ? -1 : data.positions.indexOf(point.position));
+  if (!points.length) return;
   svg.onmousemove = (event) => {
     const point = pointAt(event);
-    const gene = data.positions.indexOf(point?.position);
-    holder.title = gene < 0 ? (point?.tip ?? "") : data.nameOf(gene);
-    svg.classList.toggle("clickable", gene >= 0);
+    holder.title = geneOf(point) < 0 ? (point?.tip ?? "") : data.nameOf(geneOf(point));
+    svg.classList.toggle("clickable", geneOf(point) >= 0);
   };
-  svg.onclick = (event) => showGene(data.positions.indexOf(pointAt(event)?.position), data);
+  svg.onclick = (event) => showGene(geneOf(pointAt(event)), data);
 }
 
 function saveButtons(holder, name) {

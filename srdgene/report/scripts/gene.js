@@ -1,7 +1,6 @@
 // One gene's evidence, and how the table's columns are written.
 
 const NUCLEOTIDE = /^([A-Z]{2}_\d+|[A-Z]{1,2}\d{5,8})(\.\d+)?$/;
-const LONG_WORD = /\S{15}/;
 const signed = (value) => value.toFixed(Math.abs(value) < 10 ? 2 : 1).replace("-", "−");
 const percent = (value) => `${Number((100 * value).toFixed(1))}%`;
 const small = (value) => (value && value < 0.001 ? value.toExponential(1).replace("-", "\u2011") : value.toPrecision(2));
@@ -20,14 +19,11 @@ const COLUMNS = {
   frequency: { title: "Frequency", format: percent, falling: true, shown: "medium" },
   selected: { title: "Selected", format: (value) => (value ? "yes" : "no"), falling: true, shown: "medium" },
   q_value_given_labels: { title: "q\u2011value, labels as given", format: small },
+  mean_in: { title: "Mean in the class", format: signed },
+  mean_out: { title: "Mean in the others", format: signed },
   pct_in: { title: "Detected in the class", format: percent },
   pct_out: { title: "Detected in the others", format: percent },
 };
-
-// A long word may break anywhere. Short ones may not, or a table would squeeze their columns.
-function markLongCells(table) {
-  for (const td of table.querySelectorAll("td")) td.classList.toggle("long", LONG_WORD.test(td.textContent));
-}
 
 function written(key, value) {
   return isBlank(value) ? "" : (COLUMNS[key].format ?? String)(value);
@@ -92,8 +88,10 @@ function cardTable(titles, rows, nTexts) {
 }
 
 function evidence(rows, { columns }) {
-  const keys = ["within", "group", "log2_fold_change", "q_value", "q_value_given_labels", "frequency", "pct_in", "pct_out", "rank", "selected"];
-  const shown = keys.filter((key) => rows.some((row) => !isBlank(columns[key]?.at(row) ?? null)));
+  const has = (key) => rows.some((row) => !isBlank(columns[key]?.at(row) ?? null));
+  const effect = has("log2_fold_change") ? ["log2_fold_change"] : ["mean_in", "mean_out"];
+  const given = rows.some((row) => columns.q_value_given_labels?.at(row) !== columns.q_value.at(row)) ? ["q_value_given_labels"] : [];
+  const shown = ["within", "group", ...effect, "q_value", ...given, "frequency", "pct_in", "pct_out", "rank", "selected"].filter(has);
   function cell(key, row) {
     const [low, high] = ["low", "high"].map((end) => columns[`${key}_${end}`]?.at(row) ?? null);
     const interval = low === null || high === null ? "" : ` (${signed(low)}\u00a0to\u00a0${signed(high)})`;

@@ -37,7 +37,7 @@ def open_report(browser, tmp_path):
         page.on("console", lambda message: errors.append(message.text))  # the policy's complaints
         page.on("pageerror", errors.append)
         page.goto(path.as_uri())
-        page.wait_for_selector("#gene-table td", state="attached")
+        page.wait_for_selector(".chart svg", state="attached")
         return page
 
     yield opened

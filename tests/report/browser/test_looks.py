@@ -102,3 +102,20 @@ def test_a_result_of_0_1_0_gives_a_whole_page(open_report, study):
     page.locator("#gene-table td button").first.click()
     assert "mean ± SD" in page.locator("#gene-view svg").text_content()
     assert not re.search(r"undefined|NaN|null", page.inner_text("body"))
+
+
+def test_a_validation_has_a_page_of_its_own(open_report, quick_select, column):
+    model = quick_select(sg.datasets.simulate(n_genes=40))
+    new = sg.datasets.simulate(n_genes=40, rng=1)
+    new.obs["label"] = np.where(np.arange(100) < 4, None, new.obs["label"])
+    found = sg.tl.validate(new, model, "label")
+    page = open_report(found)
+    wrong = found.predictions.query("label != '' and label != predicted")
+    assert f"{1 - len(wrong) / 96:.1%} of 96 labelled samples" in page.inner_text("h1")
+    assert "without a label" in page.inner_text("#warnings")
+    assert set(column(page, "Sample", "#misses")) == set(wrong["sample"]) != set()
+    recall = 1 - (wrong["label"] == "case").sum() / 48
+    by_class = zip(*(column(page, name, "#classes") for name in ("Class", "Sens")), strict=True)
+    assert dict(by_class)["case"].startswith(f"{recall:.1%} (")
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert (page.locator(".chart svg").count(), page.evaluate(CLIPPED)) == (2, [])

@@ -1,0 +1,2 @@
+unpackParts().then(showFigures);
+document.querySelectorAll("table").forEach(markLongCells);
