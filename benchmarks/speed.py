@@ -29,9 +29,10 @@ from scipy import sparse, stats
 from scipy.special import expit
 
 import srdgene as sg
+from srdgene.fitting.grid import L2S, Entry
 from srdgene.fitting.plan import make_plan
-from srdgene.fitting.training import cross_validate, l1_grid, penalty_factors
 from srdgene.fitting.tuning import tuned_models, tuning_sets
+from srdgene.fitting.validation import inner_folds
 from srdgene.running.runner import Runner
 from srdgene.running.task import Task
 from srdgene.solver.kernels import losses
@@ -118,15 +119,14 @@ def tuned(options):
     for name in available([*DENSE, "pbmc_facs"], options.data):
         X, y = shape(name, options.data)
         prepared = X.astype(np.float32) if sparse.issparse(X) else np.asfortranarray(X, np.float32)
-        every_sample = Settings(max_per_side=len(y))  # as glmnet has
+        every_sample = Settings(max_per_side=len(y), as_published=True)  # as glmnet has
         study = Study(prepared, (y < 0) * 1, (Contrast(0, 1),), np.ones(len(y)), every_sample)
         splits = make_plan(study).splits(study, 1)[: 10 if X.size < 2e6 else 2]
         folds = np.zeros((len(y), len(splits)))
         for k, split in enumerate(splits):
             [training] = tuning_sets(study, split, [0])
-            inner = cross_validate(training, penalty_factors(training.design), Settings.n_l1)
-            folds[training.rows, k] = inner.folds + 1
-        ends = l1_grid(1.0, np.array(Settings.l2s), Settings.n_l1)[:, -1]
+            folds[training.rows, k] = inner_folds(training).of_sample + 1
+        ends = Entry(1.0, 0.9).grid(np.array(L2S), Settings.n_l1).l1s[:, -1]
         peer = run_glmnet("tuned", X=X, y=y, folds=folds, ratios=ends)["seconds"].item()
 
         tasks = [Task(tuned_models, (split, [0])) for split in splits]

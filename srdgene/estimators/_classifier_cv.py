@@ -67,7 +67,7 @@ class SRDClassifierCV(LinearClassifier):
         self,
         *,
         rule: str | None = None,
-        l2s: Sequence[float] = Settings.l2s,
+        l2s: Sequence[float] | None = None,
         n_l1: int = Settings.n_l1,
         n_folds: int = Settings.inner_folds,
         loss: str = "ramp",
@@ -95,7 +95,8 @@ class SRDClassifierCV(LinearClassifier):
         study = samples.study(
             self,
             rule=Settings.rule if self.rule is None else self.rule,
-            l2s=tuple(map(float, np.ravel(self.l2s))),
+            l2s=None if self.l2s is None else tuple(map(float, np.ravel(self.l2s))),
+            as_published=self.l2s is not None,
             n_l1=self.n_l1,
             inner_folds=self.n_folds,
         )

@@ -21,6 +21,7 @@ class Plan:
     n_repeats: int
     n_permutations: int
     n_predictor_repeats: int  # the first repeats also estimate the predictor's error
+    n_tuned_repeats: int  # the first repeats choose penalties, and estimate those models' error
 
     @property
     def n_models(self) -> int:
@@ -64,7 +65,10 @@ def make_plan(
         n_permutations = max(min(round(n_models / 5), 100), 20)
     _check_count("models", n_folds * n_repeats, 2)
     n_predictor_repeats = min(n_repeats, ceil(n_models / 200))
-    return Plan(int(n_folds), int(n_repeats), int(n_permutations), int(n_predictor_repeats))
+    n_tuned_repeats = n_repeats if study.settings.as_published else n_predictor_repeats
+    return Plan(
+        *map(int, (n_folds, n_repeats, n_permutations, n_predictor_repeats, n_tuned_repeats))
+    )
 
 
 def _check_count(name: str, count: int | None, least: int) -> None:

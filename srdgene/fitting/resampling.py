@@ -30,12 +30,16 @@ class Resampled:
     on_all_samples: Any
 
 
+def bundles(study: Study) -> list[tuple[int, ...]]:
+    """The contrasts that a task fits together. Those that draw subsamples have nothing to share."""
+    contrasts = tuple(range(len(study.contrasts)))
+    return [(contrast,) for contrast in contrasts] if study.is_subsampled else [contrasts]
+
+
 def fitting_tasks(study: Study, function: Callable[..., Any], splits: list[Split]) -> list[Task]:
     """Tasks that fit every contrast on all samples, and then on each split."""
-    contrasts = tuple(range(len(study.contrasts)))
-    # Contrasts that draw their own subsamples have nothing to share.
-    bundles = [(contrast,) for contrast in contrasts] if study.is_subsampled else [contrasts]
-    return [Task(function, (s, bundle)) for s in [ALL_SAMPLES, *splits] for bundle in bundles]
+    together = bundles(study)
+    return [Task(function, (s, bundle)) for s in [ALL_SAMPLES, *splits] for bundle in together]
 
 
 def gather(study: Study, splits: list[Split], results: list[Any]) -> Resampled:

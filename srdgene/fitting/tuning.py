@@ -1,34 +1,27 @@
-"""The paper's model: SRD with (l1, l2) tuned by inner cross-validation, then refitted."""
+"""The models whose genes are counted: SRD at penalties chosen by inner cross-validation."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
-from scipy.special import expit
 
+from srdgene.fitting.grid import Grid, paper_grid
 from srdgene.fitting.linear import LinearModel
 from srdgene.fitting.resampling import score_rows
 from srdgene.fitting.splits import Split
-from srdgene.fitting.training import (
-    TrainingSet,
-    Validation,
-    cross_validate,
-    penalty_factors,
-    training_sets,
-    unit_scale,
-)
+from srdgene.fitting.training import TrainingSet, penalty_factors, training_sets, unit_scale
+from srdgene.fitting.validation import Validation, cross_validate, inner_folds, search
 from srdgene.study.study import Stream, Study
 
 REFIT_TOL = 1e-4
-_SHARPNESS = 8.0  # of the smooth error, on scores of unit size
 
 
 @dataclass(frozen=True)
 class Curve:
-    """The inner error and its standard error, l2 x l1, and the two rules' places on that grid."""
+    """The inner error and its standard error on a grid, and the two rules' places there."""
 
-    l1s: ndarray
+    grid: Grid
     errors: ndarray
     standard_errors: ndarray
     best: tuple[int, int]
@@ -36,49 +29,70 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class TunedModel:
-    model: LinearModel  # scaled, so that its training scores have unit size
-    coef: ndarray  # of `model.genes`, as fitted on standardised genes
+class Refit:
+    """What is counted of a model."""
+
+    genes: ndarray
+    coef: ndarray  # as fitted on standardised genes
     l1: float
     l2: float
     converged: bool
+
+
+@dataclass(frozen=True)
+class TunedModel(Refit):
+    model: LinearModel  # scaled, so that its training scores have unit size
+    l1s: ndarray  # the way down to l1, since the ramp's solution depends on its start
     curve: Curve
 
 
-def smooth_errors(validation: Validation, y: ndarray) -> ndarray:
-    """The weighted out-of-fold error at each grid point, with the step at 0 rounded off."""
-    wrongness = expit(validation.scores * (-_SHARPNESS * y)[:, None, None])
-    return np.tensordot(validation.weights, wrongness, 1)
+def error_curve(validation: Validation) -> Curve:
+    """Errors carry the weights of the fit; a tie goes to the lower smooth error.
 
-
-def error_curve(validation: Validation, y: ndarray) -> Curve:
-    """Errors carry the weights of the fit; a tie goes to the lower smooth error."""
-    wrong = 0.5 - 0.5 * np.sign(validation.scores * y[:, None, None])
-    n_folds = validation.scales.shape[1]
-    in_fold = validation.weights * (validation.folds == np.arange(n_folds)[:, None])
+    Of the points within a standard error of the best, the rule takes the largest l2 and then the
+    largest l1: a large ridge keeps correlated genes together, so their choice repeats. The paper
+    keeps the best point's l2.
+    """
+    grid, folds, as_published = validation.grid, validation.folds, validation.as_published
+    wrong = 0.5 - 0.5 * np.sign(validation.scores * validation.y[:, None, None])
+    n_folds = len(folds.training_weights)
+    in_fold = folds.weights * (folds.of_sample == np.arange(n_folds)[:, None])
     summed = np.tensordot(in_fold, wrong, 1)
     errors = summed.sum(axis=0).round(12)
     by_fold = summed / in_fold.sum(axis=1)[:, None, None]
     standard_errors = by_fold.std(axis=0, ddof=1) / np.sqrt(n_folds)
-    first = np.lexsort((smooth_errors(validation, y).ravel(), errors.ravel()))[0]
-    l2, l1 = divmod(int(first), errors.shape[1])
-    near = errors[l2] <= errors[l2, l1] + standard_errors[l2, l1] + 1e-12
-    return Curve(validation.l1s, errors, standard_errors, (l2, l1), (l2, int(near.argmax())))
+    if not as_published:  # folds without a mistake agree exactly, which is no certainty
+        standard_errors = np.maximum(standard_errors, folds.weights.max())
+    n_l1 = errors.shape[1]
+    best = divmod(int(np.lexsort((validation.smooth_errors.ravel(), errors.ravel()))[0]), n_l1)
+    near = errors <= errors[best] + standard_errors[best] + 1e-12
+    l2 = grid.l2s[best[0]] if as_published else grid.l2s[near.any(axis=1)].max()
+    one_se = divmod(int((grid.l1s * (near & (grid.l2s == l2)[:, None])).argmax()), n_l1)
+    return Curve(grid, errors, standard_errors, best, one_se)
 
 
-def tune(training: TrainingSet) -> TunedModel:
-    settings, factors = training.settings, penalty_factors(training.design)
-    validation = cross_validate(training, factors, settings.n_l1)
-    curve = error_curve(validation, training.y)
+def tune(training: TrainingSet, validation: Validation) -> TunedModel:
+    settings, weights = training.settings, validation.folds.weights
+    curve = error_curve(validation)
     row, place = curve.one_se if settings.rule == "1se" else curve.best
-    # Down the same path as the folds went, since the ramp's solution depends on its start.
-    l1s, l2 = curve.l1s[row, : place + 1], settings.l2s[row]
-    refit = training.solve(validation.weights[None], l1s, l2, factors, REFIT_TOL)
+    l1s, l2 = curve.grid.l1s[row, : place + 1], float(curve.grid.l2s[row])
+    refit = training.solve(weights[None], l1s, l2, validation.factors, REFIT_TOL)
     coef, intercept = refit.blend(np.arange(place + 1) == np.array([[place]]))
-    scale = unit_scale(refit.scores[0, place:], validation.weights)[0]
-    model = LinearModel.from_design(training.design, coef * scale, intercept * scale)
+    scale = unit_scale(refit.scores[0, place:], weights)[0]
+    model = LinearModel.from_design(
+        training.design, coef * scale, intercept * scale - validation.leans[row, place]
+    )
     converged = bool(refit.converged.all() and validation.paths.converged.all())
-    return TunedModel(model, coef[model.genes], float(l1s[-1]), l2, converged, curve)
+    genes = model.genes
+    return TunedModel(genes, coef[genes], float(l1s[-1]), l2, converged, model, l1s, curve)
+
+
+def validate(training: TrainingSet) -> Validation:
+    if not training.settings.as_published:
+        return search(training)
+    factors = penalty_factors(training.design)
+    grid, folds = paper_grid(training, factors), inner_folds(training)
+    return cross_validate(training, factors, grid, folds, as_published=True)
 
 
 def tuning_sets(study: Study, split: Split, contrasts: Sequence[int]) -> Iterator[TrainingSet]:
@@ -89,6 +103,7 @@ def tuned_models(
     study: Study, split: Split, contrasts: Sequence[int]
 ) -> list[tuple[TunedModel, ndarray]]:
     """For each contrast, the tuned model and its scores of the held-out rows."""
-    tuned = [tune(training) for training in tuning_sets(study, split, contrasts)]
+    sets = tuning_sets(study, split, contrasts)
+    tuned = [tune(training, validate(training)) for training in sets]
     held_out = score_rows(study, split.held_out, [fit.model for fit in tuned])
     return list(zip(tuned, held_out.T, strict=True))

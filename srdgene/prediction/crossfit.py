@@ -12,10 +12,11 @@ import numpy as np
 from numpy import ndarray
 
 from srdgene.fitting.linear import LinearModel
-from srdgene.fitting.training import TrainingSet, cross_validate, penalty_factors
-from srdgene.fitting.tuning import smooth_errors
+from srdgene.fitting.training import TrainingSet
+from srdgene.fitting.validation import Validation, cross_validate, inner_folds, search
 
-_BEST_SHARE = 0.25  # of the grid
+_BEST_POINTS = 8  # of the grid
+_ROWS = 3  # of the grid, which the later rounds keep
 _DOUBTED_MARGIN = -0.3  # on scores of unit size
 _MANY_SAMPLES = 400  # from here one round's margins are precise enough
 
@@ -26,27 +27,37 @@ class CrossFit(NamedTuple):
     trusted: ndarray  # those whose label the scores do not contradict
 
 
-def cross_fit(training: TrainingSet) -> CrossFit:
+def cross_fit(training: TrainingSet, validation: Validation | None = None) -> CrossFit:
+    """`validation` is the result of `search`, where the caller has it already."""
     y, design = training.y, training.design
-    factors = penalty_factors(design, moderated=True)
+    validation = validation or search(training)
+    factors = validation.factors
+    rows = validation.smooth_errors.min(axis=1).argsort()[:_ROWS]
+    if len(y) >= _MANY_SAMPLES:
+        rows = rows[_best_points(validation)[rows].any(axis=1)]
+    grid = validation.grid.rows(np.sort(rows))
     n_rounds = 4 if len(y) < _MANY_SAMPLES else 2
-    n_l1 = max(2 * training.settings.n_l1 // 3, 2)  # an average needs no fine grid
     trusted, scores = np.ones(len(y), bool), np.zeros(len(y))
     coef, intercept = np.zeros(len(factors)), 0.0
     for done in range(n_rounds):
-        validation = cross_validate(training, factors, n_l1, trusted)
-        errors = smooth_errors(validation, y)
-        best = errors <= np.sort(errors, axis=None)[int(_BEST_SHARE * errors.size)]
+        if done:
+            validation = cross_validate(training, factors, grid, inner_folds(training, trusted))
+        best = _best_points(validation)
         averaged = validation.scores[:, best].mean(axis=1)
-        # A small class is overfitted more, so out of fold both lean towards the large one.
-        lean = validation.weights @ averaged if training.settings.balanced else 0.0
-        scores += (averaged - lean - scores) / (done + 1)
+        lean = validation.leans[best].mean()
+        scores += (averaged - scores) / (done + 1)
         if done:
             chosen = np.broadcast_to(best[:, None], validation.scales.shape)
             shares = validation.scales * chosen / (chosen.sum() * (n_rounds - 1))
-            round_coef, round_intercept = validation.paths.blend(shares.reshape(-1, n_l1))
+            round_coef, round_intercept = validation.paths.blend(shares.reshape(-1, best.shape[1]))
             coef, intercept = coef + round_coef, intercept + round_intercept - lean / (n_rounds - 1)
         plausible = scores * y > _DOUBTED_MARGIN
         if training.n_donors(plausible) >= min(3, training.n_donors()):
             trusted = plausible
     return CrossFit(LinearModel.from_design(design, coef, intercept), scores, trusted)
+
+
+def _best_points(validation: Validation) -> ndarray:
+    errors = validation.smooth_errors
+    n_best = min(_BEST_POINTS, errors.size // 4 + 1)
+    return errors <= np.sort(errors, axis=None)[n_best - 1]

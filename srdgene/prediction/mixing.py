@@ -10,14 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from srdgene.fitting.splits import Split
 from srdgene.prediction.calibration import class_scores, margins
 from srdgene.study.sampling import cap_each
 from srdgene.study.study import Stream, Study
 
-_RIDGE = 3.0  # against a loss that is summed over the samples
+# Against a loss that is summed over the samples; chosen on benchmarks/shapes.py and pbmc_facs.
+_RIDGE = 0.5  # of one class's score in another's, times the number of classes
+_OWN_RIDGE, _OFFSET_RIDGE, _SCALE_RIDGE = 10.0, 3.0, 0.3
+_CURVATURE = 0.2  # a rough mean of p (1 - p), summed over the classes
 _PER_CLASS = 200
 
 
@@ -47,20 +49,53 @@ def fit_mixer(study: Study, rows: ndarray, scores: ndarray) -> Mixer:
     if study.settings.balanced:
         weights = 1 / np.bincount(outcomes)[outcomes]
     weights = weights / weights.mean()
-    inputs = np.column_stack([scores, np.ones(len(rows))])
-    targets = np.eye(n + study.has_baseline)[outcomes] * weights[:, None]
-    ridge = np.append(np.full(n, _RIDGE), 0.0)[:, None]
-
-    def loss_and_gradient(flat: ndarray) -> tuple[float, ndarray]:
-        coef = flat.reshape(n + 1, -1)
-        logs = log_softmax(inputs @ coef, axis=1)
-        gradient = inputs.T @ (np.exp(logs) * weights[:, None] - targets) + ridge * coef
-        return (ridge * coef**2).sum() / 2 - (targets * logs).sum(), gradient.ravel()
-
-    start = np.zeros((n + 1) * targets.shape[1])
-    coef = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x.reshape(n + 1, -1)
+    # A class's own few samples place and scale its score less surely than all samples do.
+    means = np.average(scores, 0, weights)
+    spreads = np.sqrt(np.average((scores - means) ** 2, 0, weights)) + 1e-6
+    inputs = np.column_stack([(scores - means) / spreads, np.ones(len(rows))])
+    coef = _multinomial(inputs, np.eye(n + study.has_baseline)[outcomes] * weights[:, None])
     if study.has_baseline:
         coef = coef[:, :n] - coef[:, n:]
     by_class = class_scores(inputs @ coef, has_baseline=study.has_baseline)
     coef = coef / (np.abs(margins(by_class, outcomes)).mean() or 1.0)
-    return Mixer(coef[:n], coef[n])
+    matrix = coef[:n] / spreads[:, None]
+    return Mixer(matrix, coef[n] - means @ matrix)
+
+
+def _multinomial(inputs: ndarray, targets: ndarray) -> ndarray:
+    """Coefficients, inputs x outcomes, that shrink towards the scores as they are, in one scale.
+
+    `inputs` are the scores and a column of ones; `targets` hold each row's weight at its outcome.
+    """
+    n, weights = inputs.shape[1] - 1, targets.sum(axis=1)
+    ridge = np.full((n + 1, targets.shape[1]), _RIDGE * n)
+    np.fill_diagonal(ridge, min(_OWN_RIDGE, _RIDGE * n))
+    ridge[n] = _OFFSET_RIDGE * (np.arange(targets.shape[1]) < n)
+    unmixed = np.eye(n + 1, targets.shape[1]) * (np.arange(n + 1) < n)[:, None]
+    # The search runs in coordinates where the curvature is about 1, and so takes few steps.
+    curvature = _CURVATURE / n * (inputs.T * weights) @ inputs + np.diag(ridge.mean(axis=1))
+    whiten = np.linalg.inv(np.linalg.cholesky(curvature)).T
+    unmixed /= np.sqrt(_CURVATURE * weights.sum())
+    by_input, by_outcome = np.ascontiguousarray(inputs.T), np.ascontiguousarray(targets.T)
+
+    def parts(flat: ndarray) -> tuple[ndarray, ndarray]:
+        mixing = whiten @ flat[1:].reshape(unmixed.shape)
+        return mixing, mixing + flat[0] * unmixed
+
+    def loss_and_gradient(flat: ndarray) -> tuple[float, ndarray]:
+        mixing, coef = parts(flat)
+        logits = coef.T @ by_input
+        logits -= logits.max(axis=0)
+        odds = np.exp(logits)
+        totals = odds.sum(axis=0)
+        gradient = by_input @ (odds * (weights / totals) - by_outcome).T
+        loss = weights @ np.log(totals) - np.vdot(by_outcome, logits)
+        scale = flat[0] * unmixed[0, 0]  # a weak ridge keeps it finite if no sample is wrong
+        loss += ((ridge * mixing**2).sum() + _SCALE_RIDGE * scale**2) / 2
+        of_scale = np.vdot(gradient, unmixed) + _SCALE_RIDGE * scale * unmixed[0, 0]
+        return loss, np.append(of_scale, whiten.T @ (gradient + ridge * mixing))
+
+    start, options = np.zeros(1 + unmixed.size), {"ftol": 1e-5}
+    return parts(
+        minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x
+    )[1]

@@ -11,13 +11,14 @@ from srdgene.fitting.linear import LinearModel
 from srdgene.fitting.plan import make_plan
 from srdgene.fitting.resampling import Resampled, fitting_tasks, gather, score_rows
 from srdgene.fitting.splits import ALL_SAMPLES, Split
-from srdgene.fitting.training import training_sets
-from srdgene.prediction.crossfit import cross_fit
+from srdgene.fitting.training import TrainingSet
+from srdgene.fitting.tuning import tuning_sets
+from srdgene.prediction.crossfit import CrossFit, cross_fit
 from srdgene.prediction.mixing import Mixer, fit_mixer, mixing_rows
 from srdgene.running.runner import Runner, one_blas_thread
 from srdgene.running.task import Task
 from srdgene.study.donors import MIN_DONORS
-from srdgene.study.study import Stream, Study
+from srdgene.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -40,17 +41,22 @@ def predictors(
 
     With the model come out-of-fold scores of the training rows `scored`, by default the mixer's.
     """
-    rows = split.training_rows(study)
     scored = mixing_rows(study, split) if scored is None else scored
-    fits = []
-    for training in training_sets(study, rows, contrasts, Stream.CROSS_FIT, *split.stream):
-        fit, drawn = cross_fit(training), np.isin(scored, training.rows)
-        scores = np.empty(len(scored))
-        scores[drawn] = fit.scores[np.searchsorted(training.rows, scored[drawn])]
-        scores[~drawn] = score_rows(study, scored[~drawn], [fit.model])[:, 0]
-        fits.append((fit.model, scores))
+    sets = tuning_sets(study, split, contrasts)
+    fits = [with_scores(study, training, cross_fit(training), scored) for training in sets]
     held_out = score_rows(study, split.held_out, [model for model, _ in fits])
     return list(zip(fits, held_out.T, strict=True))
+
+
+def with_scores(
+    study: Study, training: TrainingSet, fit: CrossFit, rows: ndarray
+) -> tuple[LinearModel, ndarray]:
+    """The model, and scores of the `rows` by models that were not trained on them."""
+    drawn, scores = np.isin(rows, training.rows), np.empty(len(rows))
+    scores[drawn] = fit.scores[np.searchsorted(training.rows, rows[drawn])]
+    if not drawn.all():
+        scores[~drawn] = score_rows(study, rows[~drawn], [fit.model])[:, 0]
+    return fit.model, scores
 
 
 def gather_predictors(study: Study, splits: list[Split], results: list[Any]) -> Resampled:

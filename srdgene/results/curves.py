@@ -14,16 +14,19 @@ def curve_table(setup: Setup, selection: Selection) -> pd.DataFrame:
     groups = setup.design.classes.outcome_names
     rows = [
         (
-            group, l2, curve.l1s[row, place], error, curve.standard_errors[row, place],
+            group, l2, curve.grid.l1s[row, place], error, curve.standard_errors[row, place],
             (row, place) == curve.best, (row, place) == curve.one_se,
         )
         for group, tuned in zip(groups, selection.tuned.on_all_samples, strict=False)
         for curve in [tuned.curve]
-        for row, l2 in enumerate(setup.study.settings.l2s)
+        for row, l2 in enumerate(curve.grid.l2s)
         for place, error in enumerate(curve.errors[row])
     ]  # fmt: skip
     columns = ["group", "l2", "l1", "error", "standard_error", "is_min", "is_1se"]
-    return pd.DataFrame(rows, columns=columns).astype({"group": "category"})
+    table = pd.DataFrame(rows, columns=columns).astype({"group": "category"})
+    return table.iloc[
+        np.lexsort((-table["l1"], table["l2"], pd.factorize(table["group"])[0]))
+    ].reset_index(drop=True)
 
 
 def path_table(setup: Setup, selection: Selection) -> pd.DataFrame:

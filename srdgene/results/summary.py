@@ -38,6 +38,7 @@ def summarise(
         _contrast(setup, plan, selection, tested, c) for c in range(len(classes.contrasts))
     ]
     stabilities = [c["stability"] for c in contrasts if c["stability"] is not None]
+    tuned = selection.tuned.on_all_samples
     n_unconverged = sum(not fit.converged for fits in selection.tuned.models for fit in fits)
     if plan.n_folds < n_folds:
         notes.note(
@@ -80,8 +81,8 @@ def summarise(
             **asdict(setup.design.options),
             **asdict(plan),
             "fdr": float(tested.fdr),
-            "l2s": list(settings.l2s),
-            "n_l1": settings.n_l1,
+            "l2s": sorted({float(l2) for fit in tuned for l2 in fit.curve.grid.l2s}),
+            "n_l1": tuned[0].curve.grid.l1s.shape[1],
             "inner_folds": settings.inner_folds,
         },
         "seed": settings.seed,

@@ -1,17 +1,19 @@
 """Stability selection from end to end: lay out the tasks, run them, and gather their results."""
 
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import numpy as np
 from numpy import ndarray
 
 from srdgene.fitting.plan import Plan
-from srdgene.fitting.resampling import Resampled, fitting_tasks, gather
-from srdgene.fitting.tuning import TunedModel, tuned_models
-from srdgene.prediction.predictor import gather_predictors, predictors
+from srdgene.fitting.resampling import Resampled, bundles, gather
+from srdgene.fitting.splits import ALL_SAMPLES, Split
+from srdgene.fitting.tuning import Refit
+from srdgene.prediction.predictor import gather_predictors
 from srdgene.running.runner import Runner
 from srdgene.running.task import Task
+from srdgene.selection.nested import NestedFits, nested_fits
 from srdgene.study.study import Study
 from srdgene.testing.stability import Scores, stability_scores
 
@@ -33,33 +35,45 @@ class GeneStatistics:
 @dataclass(frozen=True)
 class Selection:
     genes: list[GeneStatistics]
-    tuned: Resampled  # of a `TunedModel` for each contrast
+    tuned: Resampled  # of a `Refit` for each contrast; only the tuned repeats have scores
     predictor: Resampled  # of `Predictor`; empty if it was not asked for
 
 
 def select(study: Study, plan: Plan, runner: Runner, *, with_predictor: bool = True) -> Selection:
     splits = plan.splits(study, plan.n_repeats)
-    predictor_splits = splits[: plan.n_predictor_repeats * plan.n_folds]
-    stages = [
-        fitting_tasks(study, predictors, predictor_splits) if with_predictor else [],
-        [Task(stability_scores, (c,)) for c in range(len(study.contrasts))],
-        fitting_tasks(study, tuned_models, splits),  # the shortest last, so workers end together
+    n_tuned, together = plan.n_tuned_repeats * plan.n_folds, bundles(study)
+    n_crossed = plan.n_predictor_repeats * plan.n_folds if with_predictor else 0
+    jobs: list[tuple[Split, list[Split], bool]] = [(ALL_SAMPLES, [], with_predictor)] + [
+        (splits[at], splits[at + n_tuned :: n_tuned], at < n_crossed) for at in range(n_tuned)
     ]
-    results = iter(runner.run(study, [task for stage in stages for task in stage]))
-    of_predictors, of_scoring, of_tuning = (list(islice(results, len(s))) for s in stages)
-    tuned = gather(study, splits, of_tuning)
+    fitting = [Task(nested_fits, (s, bundle, *rest)) for s, *rest in jobs for bundle in together]
+    scoring = [Task(stability_scores, (c,)) for c in range(len(study.contrasts))]
+    results = runner.run(study, fitting + scoring)
+    fits, of_scoring = results[: len(fitting)], results[len(fitting) :]
+    tuned = gather(study, splits[:n_tuned], [fit.tuned for fit in fits])
+    tuned = replace(tuned, splits=splits, models=tuned.models + _refits(fits, len(together)))
     genes = [
         _gene_statistics([models[contrast] for models in tuned.models], scores)
         for contrast, scores in enumerate(of_scoring)
     ]
     if not with_predictor:
         return Selection(genes, tuned, gather(study, [], []))
-    return Selection(genes, tuned, gather_predictors(study, predictor_splits, of_predictors))
+    crossed = [fit.predictors for fit in fits]
+    return Selection(genes, tuned, gather_predictors(study, splits[:n_crossed], crossed))
 
 
-def _gene_statistics(tuned: list[TunedModel], path: Scores) -> GeneStatistics:
+def _refits(fits: list[NestedFits], n_bundles: int) -> list[list[Refit]]:
+    """Splits x contrasts, in the order of the splits that follow the tuned ones."""
+    by_leader = [
+        zip(*(own for fit in fits[at : at + n_bundles] for own in fit.refits), strict=True)
+        for at in range(n_bundles, len(fits), n_bundles)
+    ]
+    return [list(models) for turn in zip_longest(*by_leader) for models in turn if models]
+
+
+def _gene_statistics(tuned: list[Refit], path: Scores) -> GeneStatistics:
     n_genes = path.shares.shape[1]
-    genes = np.concatenate([fit.model.genes for fit in tuned])
+    genes = np.concatenate([fit.genes for fit in tuned])
     coef = np.concatenate([fit.coef for fit in tuned]) / len(tuned)
     return GeneStatistics(
         count=np.bincount(genes, minlength=n_genes),

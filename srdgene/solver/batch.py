@@ -1,7 +1,8 @@
 """Solve many paths on one design. Everything that fits a model comes through here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy import ndarray
@@ -36,6 +37,22 @@ class Paths:
         """A row for each fit."""
         shape = (self.intercepts.size, self.n_genes)
         return sparse.csr_array((self.values, (self.fits, self.genes)), shape=shape)
+
+    def at(self, place: int) -> list[tuple[ndarray, ndarray]]:
+        """For each path, the genes and coefficients of its fit at that place among the l1."""
+        n_paths, n_l1 = self.intercepts.shape
+        own = np.flatnonzero(self.fits % n_l1 == place)
+        own = own[np.argsort(self.fits[own], kind="stable")]
+        ends = np.searchsorted(self.fits[own], np.arange(n_paths + 1) * n_l1).tolist()
+        genes, values = self.genes[own], self.values[own]
+        return [(genes[a:b], values[a:b]) for a, b in pairwise(ends)]
+
+    def joined(self, other: "Paths") -> "Paths":
+        """These paths and then those of `other`, which has as many values of l1."""
+        later = replace(other, fits=other.fits + self.intercepts.size)
+        names = ("scores", "intercepts", "converged", "fits", "genes", "values")
+        both = {name: np.concatenate([getattr(self, name), getattr(later, name)]) for name in names}
+        return Paths(n_genes=self.n_genes, **both)
 
     def blend(self, shares: ndarray) -> tuple[ndarray, float]:
         """The coefficients and intercept of a weighted sum of fits; `shares` is paths x l1."""

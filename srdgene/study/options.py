@@ -68,5 +68,6 @@ class Options:
             rule=self.rule,
             balanced=self.class_weight == "balanced",
             seed=self.seed,
+            as_published=self.preset == "paper",
             max_per_side=self.max_per_side,
         )

@@ -21,7 +21,7 @@ class Stream(IntEnum):
 
     FOLDS = 0
     TUNING = 1
-    CROSS_FIT = 2
+    REFITS = 2
     PANEL = 3
     MIXING = 4
     SCORED_UNITS = 10
@@ -44,7 +44,8 @@ class Settings:
     rule: str = "1se"
     balanced: bool = True
     seed: int = 0
-    l2s: tuple[float, ...] = (1.0, 10.0, 100.0)
+    as_published: bool = False  # the paper's tuning: its fixed grid, anew in every training set
+    l2s: tuple[float, ...] | None = None  # None: they follow the data
     n_l1: int = 15
     inner_folds: int = 5
     max_per_side: int = 500  # a fit draws at most this many samples from each side of a contrast
@@ -53,7 +54,7 @@ class Settings:
         check_loss(self.loss, self.delta)
         if self.rule not in RULES:
             raise InputError(f"rule must be '1se' or 'min', not {self.rule!r}.")
-        if not self.l2s or not all(0 <= l2 < np.inf for l2 in self.l2s):
+        if self.l2s is not None and not (self.l2s and all(0 <= l2 < np.inf for l2 in self.l2s)):
             raise InputError("l2s must hold one or more finite numbers, none of them negative.")
         if min(self.n_l1, self.inner_folds) < 2 or self.max_per_side < 10:
             raise InputError("n_l1 and inner_folds must be 2 or more, and max_per_side 10 or more.")

@@ -38,7 +38,9 @@ def test_it_is_the_predictor_that_select_saves():
 @pytest.mark.parametrize("rule", ["min", "1se"])
 def test_a_rule_gives_the_fit_at_its_penalties(simulated, rule):
     X, y, _ = simulated()
-    model = SRDClassifierCV(loss="huber").fit(X, y).set_params(rule=rule).fit(X, y)
+    model = (
+        SRDClassifierCV(loss="huber", l2s=(1, 10, 100)).fit(X, y).set_params(rule=rule).fit(X, y)
+    )
     refit = SRDClassifier(model.l1_, model.l2_, loss="huber").fit(scale(X), y)
     scores = refit.decision_function(scale(X))
     unit_scores = scores / np.sqrt(np.mean(scores**2))
@@ -91,7 +93,9 @@ def test_margins_are_out_of_group(donor_effects, max_per_side):
     X, y, donors = donor_effects
     model = SRDClassifierCV(max_per_side=max_per_side)
     assert (model.fit(X, y).margins_ > 0).mean() > 0.95  # it recognises the donors
-    assert (model.fit(X, y, groups=donors).margins_ > 0).mean() < 0.75
+    # With twenty donors, one labelling's share has an SD of 0.1.
+    labellings = (np.random.default_rng(seed).permutation(20)[donors] % 2 for seed in range(6))
+    assert np.mean([model.fit(X, y, groups=donors).margins_ > 0 for y in labellings]) < 0.75
 
 
 def test_every_sample_of_a_subsampled_fit_has_a_margin(simulated):

@@ -2,7 +2,9 @@ import numpy as np
 from scipy import stats
 
 import srdgene as sg
-from srdgene.fitting.training import cross_validate, training_sets
+from srdgene.fitting.grid import Grid
+from srdgene.fitting.training import training_sets
+from srdgene.fitting.validation import cross_validate, inner_folds
 from srdgene.prediction.crossfit import cross_fit
 
 
@@ -14,15 +16,16 @@ def test_out_of_fold_scores_are_those_of_cvxpy_without_the_fold(study_of, huber_
     X, codes = sg.datasets.simulate(n_samples=30, n_genes=15).X, np.arange(30) % 2
     training = training_set(study_of(X, codes, loss="huber", l2s=(1.0,), inner_folds=3))
     trusted, y, Z = np.arange(30) > 2, 1 - 2 * codes, stats.zscore(X)
-    validation = cross_validate(training, np.ones(15), 4, trusted)
+    grid = Grid(np.ones(1), np.geomspace(0.6, 0.03, 4)[None])
+    validation = cross_validate(training, np.ones(15), grid, inner_folds(training, trusted))
     for fold, place in np.ndindex(3, 4):
-        held_out = validation.folds == fold
+        held_out = validation.folds.of_sample == fold
         seen = trusted & ~held_out
         weights = seen / (2 * np.bincount(codes[seen])[codes])
-        coef, intercept = huber_by_cvxpy(Z, y, weights, validation.l1s[0, place], 1.0)
+        coef, intercept = huber_by_cvxpy(Z, y, weights, grid.l1s[0, place], 1.0)
         scores = Z @ coef + intercept
         if (size := np.sqrt(weights @ scores**2)) > 0.1:
-            found = validation.scores[held_out, 0, place]
+            found = validation.scores[held_out, 0, place] + validation.leans[0, place]
             np.testing.assert_allclose(found, scores[held_out] / size, atol=0.03)
 
 

@@ -42,16 +42,16 @@ def test_the_tables_have_their_columns_and_order(quick_select):
 
 def test_nothing_leaks_into_the_errors_and_no_signal_selects_little(quick_select):
     adata, rng, summaries = sg.datasets.colon()[:, :400].copy(), np.random.default_rng(0), []
-    for seed in range(40):
+    for seed in range(160):
         adata.obs["label"] = rng.permutation(adata.obs["label"].to_numpy())
         summaries.append(sg.get.summary(quick_select(adata, donor=None, rng=seed)))
     for errors in (
         [s["balanced_error"] for s in summaries],
         [s["predictor"]["balanced_error"] for s in summaries],
     ):
-        assert abs(np.mean(errors) - 0.5) < 3 * np.std(errors) / np.sqrt(40)
+        assert abs(np.mean(errors) - 0.5) < 3 * np.std(errors) / np.sqrt(160)
     empty = [s for s in summaries if not s["n_selected"]]
-    assert len(empty) >= 32  # 4 of 40 are allowed on average, with an SD of 2
+    assert len(empty) >= 136  # 16 of 160 are allowed on average, with an SD of 4
     assert all("No gene is selected" in s["finding"] for s in empty)
     assert np.mean([s["n_suspects"] for s in summaries]) < 1
 

@@ -1,0 +1,149 @@
+"""Cross-validation of the penalties inside a training set, on a grid that follows the data."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy import ndarray
+from scipy.special import expit
+
+from srdgene.errors import InputError
+from srdgene.fitting.grid import Entry, Grid, beyond, entry_of, first_grid
+from srdgene.fitting.splits import assign_folds
+from srdgene.fitting.training import TUNING_TOL, TrainingSet, unit_scale
+from srdgene.solver.batch import Paths
+
+_SHARPNESS = 8.0  # of the smooth error, on scores of unit size
+_LEAST_GAIN = 0.01  # of the smooth error; less is not worth another row
+
+
+@dataclass(frozen=True)
+class Folds:
+    of_sample: ndarray
+    training_weights: ndarray  # fold x sample
+    weights: ndarray  # of the whole training set
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Paths for each row of the grid and each inner fold, in that order."""
+
+    grid: Grid
+    folds: Folds
+    factors: ndarray
+    y: ndarray
+    paths: Paths
+    scales: ndarray  # row x fold x l1: what scales a fit's training scores to unit size
+    leans: ndarray  # row x l1: what is taken off the scaled scores, to centre them
+    scores: ndarray  # sample x row x l1: out of fold, scaled and centred
+    as_published: bool = False
+
+    @cached_property
+    def wrongness(self) -> ndarray:
+        """Whether each score is on the wrong side, with the step at 0 rounded off.
+
+        Out of fold, the scores of a model with many genes shrink, however well they separate.
+        """
+        sizes = np.sqrt(np.tensordot(self.folds.weights, self.scores**2, 1) + 1e-9)
+        scores = self.scores if self.as_published else self.scores / sizes
+        return expit(scores * (-_SHARPNESS * self.y)[:, None, None])
+
+    @cached_property
+    def smooth_errors(self) -> ndarray:
+        return np.tensordot(self.folds.weights, self.wrongness, 1)
+
+    @property
+    def best(self) -> tuple[int, int]:
+        return divmod(int(self.smooth_errors.argmin()), self.smooth_errors.shape[1])
+
+    def is_better(self, point: tuple[int, int], other: tuple[int, int]) -> bool:
+        """By more than the standard error of the difference, and by enough to matter."""
+        gains = self.wrongness[:, *other] - self.wrongness[:, *point]
+        gain = self.folds.weights @ gains
+        return gain > max(np.linalg.norm(self.folds.weights * (gains - gain)), _LEAST_GAIN)
+
+    def joined(self, other: "Validation") -> "Validation":
+        return Validation(
+            self.grid.joined(other.grid),
+            self.folds,
+            self.factors,
+            self.y,
+            self.paths.joined(other.paths),
+            np.concatenate([self.scales, other.scales]),
+            np.concatenate([self.leans, other.leans]),
+            np.concatenate([self.scores, other.scores], axis=1),
+        )
+
+
+def inner_folds(training: TrainingSet, included: ndarray | None = None) -> Folds:
+    """Samples not `included` are scored, but never trained on."""
+    y, n = training.y, len(training.y)
+    included = np.ones(n, bool) if included is None else included
+    n_folds = min(training.settings.inner_folds, training.n_donors(included))
+    if n_folds < 2:
+        raise InputError("Cross-validation needs two samples, or donors, of each class.")
+    folds = training.rng.integers(n_folds, size=n)
+    donors = None if training.donors is None else training.donors[included]
+    folds[included] = assign_folds(
+        (y[included] > 0).astype(np.int64), donors, n_folds, training.rng
+    )
+    if training.donors is not None:
+        fold_of_donor = training.rng.integers(n_folds, size=training.donors.max() + 1)
+        fold_of_donor[donors] = folds[included]
+        folds = fold_of_donor[training.donors]
+    in_training = included & (folds != np.arange(n_folds)[:, None])
+    return Folds(folds, training.fit_weights(in_training), training.fit_weights(included))
+
+
+def cross_validate(
+    training: TrainingSet, factors: ndarray, grid: Grid, folds: Folds, *, as_published: bool = False
+) -> Validation:
+    (n_rows, n_l1), (n_folds, n) = grid.l1s.shape, folds.training_weights.shape
+    paths = training.solve(
+        np.tile(folds.training_weights, (n_rows, 1)),
+        np.repeat(grid.l1s, n_folds, axis=0),
+        np.repeat(grid.l2s, n_folds),
+        factors,
+        TUNING_TOL,
+    )
+    scores = paths.scores.reshape(n_rows, n_folds, n_l1, n)
+    scales, own = unit_scale(scores, folds.training_weights), folds.of_sample
+    held_out = scores[:, own, :, np.arange(n)] * scales.transpose(1, 0, 2)[own]
+    leans = np.zeros(grid.l1s.shape)
+    if training.settings.balanced and not as_published:
+        # A small class is overfitted more, so out of fold both sides lean towards the large one.
+        # With few genes the fit's own threshold is sound, and only that change is undone.
+        leans = np.tensordot(folds.weights, held_out, 1)
+        if training.has_few_genes:
+            leans -= ((scores @ folds.training_weights[..., None])[..., 0] * scales).mean(axis=1)
+    return Validation(
+        grid, folds, factors, training.y, paths, scales, leans, held_out - leans, as_published
+    )
+
+
+def search(training: TrainingSet) -> Validation:
+    """Cross-validate a first grid, and widen it while the best point lies at its edge."""
+    factors, folds = training.factors, inner_folds(training)
+    entry = entry_of(training, factors)
+    grid = first_grid(training, entry)
+    validation = cross_validate(training, factors, grid, folds)
+    while training.settings.l2s is None and (row := _next_row(validation, entry)) is not None:
+        validation = validation.joined(cross_validate(training, factors, row, folds))
+    return validation
+
+
+def _next_row(validation: Validation, entry: Entry) -> Grid | None:
+    """The row beyond an edge that holds the best point, if the error still falls towards it."""
+    grid, best, errors = validation.grid, validation.best, validation.smooth_errors
+    row, place = best
+    l2, others = grid.l2s[row], np.flatnonzero(grid.l2s != grid.l2s[row])
+    if l2 in (grid.l2s.min(), grid.l2s.max()):
+        other_row, other_place = divmod(int(errors[others].argmin()), errors.shape[1])
+        if validation.is_better(best, (others[other_row], other_place)):
+            wider = beyond(grid, entry, row, l2_step=0.1 if l2 == grid.l2s.min() else 10.0)
+            if wider is not None:
+                return wider
+    is_last = grid.l1s[best] == grid.l1s[grid.l2s == l2].min()
+    if is_last and validation.is_better(best, (row, max(place - 2, 0))):
+        return beyond(grid, entry, row)
+    return None
