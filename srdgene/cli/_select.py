@@ -26,9 +26,12 @@ def select(
         _in("Study", "The column of classes; by default 'label', or the only one.", metavar="COL"),
     ] = None,
     groups: Annotated[
-        str | None, _in("Study", "The classes to find genes for; by default all.", metavar="A,B")
+        str | None, _in("Study", "The classes to find genes for; A+B pools two.", metavar="A,B")
     ] = None,
-    reference: Annotated[str, _in("Study", "The class to compare with.", metavar="CLASS")] = "rest",
+    reference: Annotated[
+        str | None,
+        _in("Study", "The class to compare with, or A+B; by default the rest.", metavar="CLASS"),
+    ] = None,
     donor: Annotated[
         str,
         _in("Study", "The column whose samples stay together; or auto, or none.", metavar="COL"),

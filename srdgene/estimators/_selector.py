@@ -5,7 +5,6 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from joblib import effective_n_jobs
 from numpy import ndarray
 from sklearn.base import BaseEstimator
@@ -16,7 +15,6 @@ from sklearn.utils.validation import check_is_fitted
 from srdgene.errors import InputError
 from srdgene.estimators._arguments import check_arguments
 from srdgene.fitting.plan import make_plan
-from srdgene.messages import Notes
 from srdgene.running.runner import Runner
 from srdgene.selection import engine
 from srdgene.selection.ranking import gene_orders, ranks_in_turn
@@ -113,10 +111,7 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
         samples.require_in_each_class(MIN_DONORS)
         study = samples.study(self, rule=self.rule)
         if study.donors is not None:
-            no_columns = pd.DataFrame()
-            tied = dependence(
-                no_columns, "y", study.codes, "", study.donors, self.label_of, Notes(shown=False)
-            )
+            tied = dependence(study.codes, study.donors, own_labels=self.label_of == "cell")
             study = replace(study, exchange=Exchange(tied.units, tied.blocks, tied.blocks))
         plan = make_plan(
             study,

@@ -88,7 +88,7 @@ class Model:
             setup, predictor.models, rows, by_class, trusted, own_genes_only=is_panel
         )
         members = [
-            [classes.names[code] for code in np.unique(study.codes[study.outcomes == outcome])]
+            classes.labels_of(np.unique(study.codes[study.outcomes == outcome]))
             for outcome in range(len(model.classes))
         ]
         keys = gene_keys(setup.values.source.var)

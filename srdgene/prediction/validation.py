@@ -16,7 +16,7 @@ from srdgene.prediction.classify import UNASSIGNED, classify
 from srdgene.prediction.intervals import Estimate, balanced_share, mean_auc, share
 from srdgene.prediction.model import Model
 from srdgene.schema import SCHEMA_VERSION
-from srdgene.study.columns import MISSING, Levels, levels_of, require_column
+from srdgene.study.columns import MISSING, Levels, levels_of, named_values, require_column
 from srdgene.study.donors import donor_codes
 
 _N_BANDS = 5
@@ -130,7 +130,7 @@ def validate_model(
     cohort: str | None,
 ) -> Validation:
     obs, classes, notes = getattr(adata, "obs", pd.DataFrame()), model.classes, Notes()
-    labels = levels_of(obs[require_column(obs, groupby, "labels")])
+    labels = levels_of(obs[require_column(obs, groupby, "labels")], keep=named_values(classes))
     outcomes = outcomes_of_labels(labels, classes, model.members, notes)
     donors = None if donor is None else donor_codes(obs[require_column(obs, donor, "donor")], notes)
     predictions, scores = classify(adata, model, layer, use_raw, cohort)

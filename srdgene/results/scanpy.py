@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from srdgene.study.labels import means_rest
 from srdgene.study.setup import Setup
 
 _FIELDS = {
@@ -28,7 +29,10 @@ def rank_genes_groups_fields(setup: Setup, genes: pd.DataFrame) -> dict[str, Any
     order = np.lexsort((genes["rank"] * np.where(sign < 0, -1, 1), -sign, genes["group"].cat.codes))
     signed, groups = signed.iloc[order], list(genes["group"].cat.categories)
     options = setup.design.options
-    if len(groups) == 1 and (options.groups, options.reference) == ("all", "rest"):
+    classes, reference = setup.design.classes, "rest"
+    if not means_rest(options.reference, classes.names):
+        reference = classes.contrast_names(classes.contrasts[0])[1]
+    if len(groups) == 1 and (options.groups, reference) == ("all", "rest"):
         # Of two classes scanpy lists both, and some of its plots need both.
         mirrored = signed[::-1]
         opposite = {name: 0 - mirrored[name] for name in ("frequency", "log2_fold_change")}
@@ -45,7 +49,7 @@ def rank_genes_groups_fields(setup: Setup, genes: pd.DataFrame) -> dict[str, Any
     }
     fields["params"] = {
         "groupby": str(options.groupby),
-        "reference": options.reference,
+        "reference": reference,
         "method": "srdgene",
         "use_raw": options.use_raw,
         "layer": options.layer,

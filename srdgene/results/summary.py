@@ -108,6 +108,7 @@ def _contrast(
 ) -> dict[str, Any]:
     found, test = selection.genes[number], tested.tests[number]
     group, reference = setup.design.classes.contrast_names(setup.study.contrasts[number])
+    n_donors, positive = setup.design.dependence.n_donors, setup.study.contrasts[number].positive
     stability = nogueira_stability(found.count / plan.n_models, plan.n_models)
     tuned = [models[number] for models in selection.tuned.models]
     return {
@@ -121,6 +122,7 @@ def _contrast(
         "median_l2": float(np.median([fit.l2 for fit in tuned])),
         "has_q_values": test.has_q_values,
         "n_selected": int((test.q_value <= tested.fdr).sum()),
+        "n_donors": None if n_donors is None else int(n_donors[positive]),
         "n_tested": test.n_tested,
         "null_inflation": test.inflation,
     }

@@ -1,7 +1,8 @@
 """Columns of the sample table, as people type them."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,10 @@ from numpy import ndarray
 
 from srdgene.errors import InputError
 from srdgene.messages import Notes, listed
+from srdgene.missing import missing_marks
 
 MISSING = -1
+_SYSTEMATIC = 5  # samples; a rarer spelling is a slip
 
 
 def find_column(table: pd.DataFrame, name: str) -> Any:
@@ -71,26 +74,65 @@ class Levels:
         return code
 
 
-def levels_of(column: pd.Series) -> Levels:
-    """Values that differ only in case or spaces are one level, under the commonest spelling."""
-    codes, values = pd.factorize(column)
-    values = list(values)
+def levels_of(column: pd.Series, *, ids: bool = False, keep: Collection[str] = ()) -> Levels:
+    """Values that differ only in case or spaces are one level, under the commonest spelling.
+
+    Case is kept where it carries meaning; in a column of `ids` that is more often. The usual marks
+    of a missing value are missing, but for the words to `keep`, which are folded.
+    """
+    codes, found = pd.factorize(column)
+    values = list(found)
     counts = np.bincount(codes[codes >= 0], minlength=len(values))
-    keys = [folded(value) for value in values]
-    if len(set(keys)) == 1:  # then case is all that tells the classes apart, as in AA, Aa and aa
-        keys = [as_text(value) for value in values]
-    spellings: dict[str, list[int]] = {}
-    for at, key in enumerate(keys):
-        if key.casefold() not in ("", "nan", "<na>"):  # what missing values become as text
-            spellings.setdefault(key, []).append(at)
+    texts = [" ".join(as_text(value).split()) for value in values]
+    marks = set() if is_numeric(column) else missing_marks(texts)
+    by_word: dict[str, Counter[str]] = {}
+    for text, count in zip(texts, counts, strict=True):
+        if text not in marks or text.casefold() in keep:
+            by_word.setdefault(text.casefold(), Counter())[text] += count
+    alone = [spellings.total() for spellings in by_word.values() if len(spellings) == 1]
+    usual = max(0.75 * np.median(alone or [0]), 2) if ids else np.inf
+    apart = {
+        word
+        for word, spellings in by_word.items()
+        if len(spellings) > 1
+        and (len(by_word) == 1 or min(spellings.values()) >= usual or _case_matters(spellings))
+    }
+    members: dict[str, list[int]] = {}
+    for at, text in enumerate(texts):
+        if (word := text.casefold()) in by_word:
+            members.setdefault(text if word in apart else word, []).append(at)
     recode = np.full(len(values) + 1, MISSING)
     names, merged = [], {}
-    for code, members in enumerate(spellings.values()):
-        recode[members] = code
-        names.append(as_text(values[max(members, key=lambda at: counts[at])]))
-        if len(members) > 1:
-            merged[names[-1]] = [str(values[at]) for at in members]
+    for code, places in enumerate(members.values()):
+        recode[places] = code
+        names.append(as_text(values[max(places, key=lambda at: counts[at])]))
+        if len(places) > 1:
+            merged[names[-1]] = [str(values[at]) for at in places]
     return Levels(recode[codes], names, merged)
+
+
+def _case_matters(spellings: Counter[str]) -> bool:
+    """As in alleles (Aa, aaBb), in letters as codes, and in case that no slip explains (mM)."""
+    word = next(iter(spellings)).casefold()
+    if re.fullmatch(r"(([a-z])[/|]?\2[ ;,_/]?)+", word):
+        return True
+    if min(spellings.values()) < _SYSTEMATIC:
+        return False
+    if len(word) == 1:
+        return word not in "mfynt"  # male, female, yes, no, tumour
+    return any(re.search(r"\b[a-z]{1,2}[A-Z]\b", text) for text in spellings)
+
+
+def named_values(*given: Any) -> set[str]:
+    """The folded texts in options that hold values, or lists of them at any depth."""
+    words: set[str] = set()
+    for value in given:
+        words |= named_values(*value) if is_list(value) else {folded(value)}
+    return words
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
 
 
 def rows_where(
@@ -102,8 +144,8 @@ def rows_where(
         raise InputError("where must map columns to values, such as {'site': ['A', 'B']}.")
     for name, values in (where or {}).items():
         column = require_column(obs, name, "choice of samples")
-        levels = levels_of(obs[column])
-        codes = [levels.require(v, column) for v in (values if np.ndim(values) else [values])]
+        levels = levels_of(obs[column], keep=named_values(values))
+        codes = [levels.require(v, column) for v in (values if is_list(values) else [values])]
         spelled[str(column)] = [levels.names[code] for code in codes]
         wanted &= np.isin(levels.codes, codes)
     if not spelled:

@@ -1,5 +1,6 @@
 """Batch, age or sex as numbers to regress out, and as strata for the permutations."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,10 +10,10 @@ from numpy import ndarray
 
 from srdgene.errors import InputError
 from srdgene.messages import option
-from srdgene.study.columns import MISSING, folded, is_numeric, levels_of, named_like
+from srdgene.study.columns import MISSING, Levels, is_numeric, levels_of, named_like
 
 MAX_LEVELS = 500
-_BATCH_NAMES = r".*(batch|plate|lane|flowcell|chip|site|centre|center|pool|run)(id|no|number)?"
+_BATCH_NAMES = r"(.*batch|plate|lane|flowcell|chip|site|centre|center|pool|run)(id|no|number)?"
 _PER_STRATUM = 10  # samples; a numeric covariate is cut into at most five strata
 
 
@@ -23,12 +24,15 @@ class Covariate:
 
     @classmethod
     def of(cls, column: pd.Series) -> "Covariate":
-        """Numbers are a measurement, unless they are a few whole ones or named like a batch."""
-        if is_numeric(column) and not named_like(column.name, _BATCH_NAMES):
+        """Numbers are a measurement, unless whole and few, or repeated under a batch's name."""
+        if is_numeric(column):
             values = column.dropna().unique().astype(np.float64)
-            if (values % 1).any() or len(values) > min(12, len(column) / 4):
+            words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(column.name))
+            is_batch = any(named_like(word, _BATCH_NAMES) for word in words)
+            most = len(column) / 2 if is_batch else min(12, len(column) / 4)
+            if (values % 1).any() or len(values) > most:
                 return cls(str(column.name), None)
-        levels = levels_of(column).names
+        levels = _levels(column).names
         if len(levels) > min(MAX_LEVELS, len(column) / 2):
             raise InputError(
                 f"Covariate '{column.name}' has {len(levels):,} different values that are not all "
@@ -54,15 +58,15 @@ class Covariate:
         if self.levels is None:
             ranks = column.rank(method="min").to_numpy(np.int64) - 1
             return ranks * int(np.clip(len(column) // _PER_STRATUM, 2, 5)) // len(column)
-        found = levels_of(column)
+        found = _levels(column)
         self._require(column, found.codes != MISSING, "a value")
-        known = {folded(level): at for at, level in enumerate(self.levels)}
-        if unseen := [name for name in found.names if folded(name) not in known]:
+        known = Levels(np.empty(0), self.levels, {})
+        if unseen := [name for name in found.names if known.find(name) is None]:
             raise InputError(
                 f"The model has not seen {self.name} {', '.join(map(repr, unseen[:10]))}, so it "
                 f"cannot adjust for it. It knows: {', '.join(self.levels[:20])}."
             )
-        return np.array([known[folded(name)] for name in found.names])[found.codes]
+        return np.array([known.find(name) for name in found.names])[found.codes]
 
     def _require(self, column: pd.Series, present: ndarray, what: str) -> None:
         if not present.all():
@@ -70,8 +74,13 @@ class Covariate:
             raise InputError(f"Sample '{sample}' needs {what} for the covariate '{self.name}'.")
 
 
+def _levels(column: pd.Series) -> Levels:
+    """Samples whose batch or sex is "unknown" can be adjusted as a level, and need not be lost."""
+    return levels_of(column, ids=True, keep={"unknown"})
+
+
 def has_value(column: pd.Series) -> ndarray:
-    return column.notna().to_numpy() if is_numeric(column) else levels_of(column).codes != MISSING
+    return column.notna().to_numpy() if is_numeric(column) else _levels(column).codes != MISSING
 
 
 def encode_all(covariates: Sequence[Covariate], columns: Sequence[pd.Series]) -> ndarray | None:

@@ -1,6 +1,7 @@
 """What the sample table says: who is compared with whom, and who is not independent."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,18 +9,14 @@ from numpy import ndarray
 
 from srdgene.errors import InputError
 from srdgene.messages import Notes
-from srdgene.study.columns import crossed, is_constant_within, levels_of, require_column, rows_where
+from srdgene.study.columns import crossed, is_constant_within, require_column, rows_where
 from srdgene.study.covariates import Covariate, encode_all, fixes_label, has_value
-from srdgene.study.donors import (
-    Dependence,
-    classes_with_few_donors,
-    dependence,
-    donor_codes,
-    donor_column,
-)
-from srdgene.study.labels import Classes, choose_classes, class_column
+from srdgene.study.donors import Dependence
+from srdgene.study.labels import Classes, choose_classes, class_column, means_rest
 from srdgene.study.options import Options
-from srdgene.study.study import signs_of
+from srdgene.study.study import REST, signs_of
+from srdgene.study.ties import Ties
+from srdgene.values.choice import name_list
 
 
 @dataclass(frozen=True)
@@ -33,14 +30,55 @@ class StudyDesign:
     encoded_covariates: ndarray | None  # samples x the covariates' widths
 
 
-def design_of(obs: pd.DataFrame, filled: ndarray, options: Options, notes: Notes) -> StudyDesign:
-    where, wanted = rows_where(obs, options.where, notes)
-    rows = np.flatnonzero(wanted)
-    some = obs if wanted.all() else obs.iloc[rows]
-    options, classes, tied = _classes_and_donors(some, filled[rows], options, notes)
-    options, classes = replace(options, where=where), replace(classes, rows=rows[classes.rows])
-    columns = [obs[name].iloc[classes.rows] for name in options.covariates]
-    covariates = [Covariate.of(column) for column in columns]
+@dataclass(frozen=True)
+class Question:
+    """What the user asks of the sample table, before the values are looked at."""
+
+    obs: pd.DataFrame
+    options: Options  # with the columns as the table spells them
+    wanted: ndarray  # the rows that `where` allows
+    filled: ndarray  # a mask of those that hold values
+    adjustable: ndarray  # and of those that have every covariate
+
+    @classmethod
+    def of(cls, obs: pd.DataFrame, filled: ndarray, options: Options, notes: Notes) -> "Question":
+        where, allowed = rows_where(obs, options.where, notes)
+        some = obs if allowed.all() else obs[allowed]
+        groupby = class_column(some, options.groupby, notes)
+        named = (require_column(obs, n, "covariate") for n in name_list(options.covariates))
+        covariates, adjustable = list(dict.fromkeys(named)), np.ones(len(some), bool)
+        for name in covariates:
+            adjustable &= has_value(some[name])
+        if not adjustable.all():
+            notes.warn(f"Samples that lack a covariate were left out: {(~adjustable).sum():,}.")
+        options = replace(options, groupby=groupby, covariates=covariates, where=where)
+        return cls(obs, options, np.flatnonzero(allowed), filled[allowed], adjustable)
+
+    def classes(self, notes: Notes, few_donors: tuple[str, ...] = ()) -> Classes:
+        options = self.options
+        classes = choose_classes(
+            self.obs[options.groupby].iloc[self.wanted], options.groups, options.reference,
+            usable=self.filled & self.adjustable, few_donors=few_donors, notes=notes,
+        )  # fmt: skip
+        classes.dropped["samples_without_covariate"] = int((~self.adjustable).sum())
+        classes.dropped["empty_samples"] = int((~self.filled).sum())
+        return replace(classes, rows=self.wanted[classes.rows])
+
+    def covariates(self, rows: ndarray) -> tuple[list[Covariate], list[pd.Series]]:
+        columns = [self.obs[name].iloc[rows] for name in self.options.covariates]
+        return [Covariate.of(column) for column in columns], columns
+
+
+def design_of(question: Question, classes: Classes, ties: Ties | None, notes: Notes) -> StudyDesign:
+    """`ties` describe the rows of `classes`, some of which they may rule out."""
+    tied = Dependence()
+    if ties is not None:
+        if (few := ties.too_few_donors(classes.codes)).any():
+            rows = classes.rows
+            classes = question.classes(notes, tuple(np.array(classes.names, object)[few]))
+            ties = ties.among(np.isin(rows, classes.rows))
+        tied = ties.dependence(classes.codes, classes.names, notes)
+    covariates, columns = question.covariates(classes.rows)
     encoded = encode_all(covariates, columns)
     if encoded is not None:
         _check_not_fixed(covariates, encoded, classes)
@@ -49,52 +87,24 @@ def design_of(obs: pd.DataFrame, filled: ndarray, options: Options, notes: Notes
             f"'{c.name}' ({f'{c.width} levels' if c.levels else 'a number'})" for c in covariates
         )
         notes.note(f"Each training set was adjusted for {', '.join(kinds)}.")
+    options = replace(_as_chosen(question.options, classes), donor=ties and ties.column)
     return StudyDesign(options, classes, tied, covariates, encoded)
 
 
-def _classes_and_donors(
-    obs: pd.DataFrame, filled: ndarray, options: Options, notes: Notes
-) -> tuple[Options, Classes, Dependence]:
-    groupby = class_column(obs, options.groupby, notes)
-    donor = donor_column(obs, options.donor, groupby, notes)
-    named = [options.covariates] if isinstance(options.covariates, str) else options.covariates
-    covariates = list(dict.fromkeys(require_column(obs, n, "covariate") for n in named or ()))
-    usable = np.ones(len(obs), bool)
-    for name in covariates:
-        usable &= has_value(obs[name])
-    if not usable.all():
-        notes.warn(f"Samples that lack a covariate were left out: {(~usable).sum():,}.")
+def _as_chosen(options: Options, classes: Classes) -> Options:
+    """With the classes as the table spells them, so that they can be stored and asked for again."""
 
-    levels = levels_of(obs[groupby])
-    donors = None if donor is None else donor_codes(obs[donor], notes)
-    few_donors = classes_with_few_donors(levels.codes, donors)
-    classes = choose_classes(
-        levels,
-        options.groups,
-        options.reference,
-        usable=usable & filled,
-        few_donors=few_donors,
-        notes=notes,
-    )
-    classes.dropped["samples_without_covariate"] = int((~usable).sum())
-    classes.dropped["empty_samples"] = int((~filled).sum())
-    tied = Dependence()
-    if donors is not None:
-        tied = dependence(
-            obs.iloc[classes.rows], groupby, classes.codes, donor, donors[classes.rows],
-            options.label_of, notes,
-        )  # fmt: skip
-    groups = options.groups
+    def spelled(code: int) -> Any:
+        return classes.pools.get(classes.names[code], classes.names[code])
+
+    groups, negative = options.groups, classes.contrasts[0].negative
     if not (isinstance(groups, str) and groups == "all"):
-        groups = [classes.names[contrast.positive] for contrast in classes.contrasts]
-    reference = options.reference
-    if reference is None or reference != "rest":
-        reference = classes.contrast_names(classes.contrasts[0])[1]
-    chosen = replace(
-        options, groupby=groupby, groups=groups, reference=reference, donor=donor,
-        covariates=covariates,
-    )  # fmt: skip
-    return chosen, classes, tied
+        groups = [spelled(contrast.positive) for contrast in classes.contrasts]
+    if negative == REST or means_rest(options.reference, classes.names):
+        reference = None if "rest" in classes.names else "rest"
+    else:
+        reference = spelled(negative)
+    return replace(options, groups=groups, reference=reference)
 
 
 def _check_not_fixed(covariates: list[Covariate], encoded: ndarray, classes: Classes) -> None:

@@ -1,8 +1,7 @@
 """Which column holds the classes, which samples have a usable one, and what to contrast."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,18 +13,20 @@ from srdgene.messages import Notes, option
 from srdgene.study.columns import (
     MISSING,
     Levels,
+    as_text,
     find_column,
-    folded,
+    is_list,
     is_numeric,
     levels_of,
     named_like,
+    named_values,
 )
-from srdgene.study.donors import DONOR_NAMES, SAMPLE_NAMES
+from srdgene.study.evidence.grouping import DONOR_NAMES, SAMPLE_NAMES
+from srdgene.study.naming import case_first, natural_order
 from srdgene.study.study import REST, Contrast
 
 MIN_CLASS_SIZE = 5
 MAX_CLASSES = 1000
-_CONTROL_NAMES = r"(healthy|normal|control|ctrl|untreated|wildtype|wt|mock|vehicle|false|no)s?"
 
 
 def _is_class_column(column: pd.Series) -> bool:
@@ -92,10 +93,20 @@ class Classes:
     names: list[str]
     contrasts: tuple[Contrast, ...]
     dropped: dict[str, Any]
+    pools: dict[str, list[str]]  # the classes that stand for several of the column's
 
     def contrast_names(self, contrast: Contrast) -> tuple[str, str]:
-        negative = "rest" if contrast.negative == REST else self.names[contrast.negative]
+        negative = self.rest_name if contrast.negative == REST else self.names[contrast.negative]
         return self.names[contrast.positive], negative
+
+    def labels_of(self, codes: ndarray) -> list[str]:
+        """The values of the column that these classes stand for."""
+        names = (self.names[code] for code in codes)
+        return [label for name in names for label in self.pools.get(name, [name])]
+
+    @property
+    def rest_name(self) -> str:
+        return "all others" if "rest" in self.names else "rest"
 
     @property
     def outcome_names(self) -> list[str]:
@@ -106,44 +117,46 @@ class Classes:
 
 
 def choose_classes(
-    levels: Levels,
+    column: pd.Series,
     groups: Any,
     reference: Any,
     *,
     usable: ndarray,
-    few_donors: ndarray,
+    few_donors: Collection[str] = (),
     notes: Notes,
 ) -> Classes:
     """Leave out unlabelled samples and small classes, and lay out the contrasts.
 
-    `usable` marks samples, and `few_donors` classes that cannot be split by donor.
+    `usable` marks samples, and `few_donors` names classes that cannot be split by donor.
     """
+    levels = levels_of(column, keep=named_values(groups, reference))
     for name, spellings in levels.merged.items():
         notes.note(f"The labels {', '.join(map(repr, spellings))} were read as one: '{name}'.")
     dropped: dict[str, Any] = {"unlabelled_samples": int((levels.codes == MISSING).sum())}
     if dropped["unlabelled_samples"]:
         notes.warn(f"Samples without a label were left out: {dropped['unlabelled_samples']:,}.")
+    against_rest = means_rest(reference, levels.names)
+    everything = isinstance(groups, str) and groups == "all"
+    named = [] if everything else groups if is_list(groups) else [groups]
+    sides = [_members(levels, name) for name in [*named, *[reference] * (not against_rest)]]
+    levels, of_sides, pools = _pooled(levels, sides)
     codes = np.where(usable, levels.codes, MISSING)
     sizes = np.bincount(codes[codes != MISSING], minlength=len(levels.names))
 
-    against_rest = (isinstance(reference, str) and reference == "rest") or reference is None
-    negative = REST if against_rest else _named_class(levels, reference)
-    everything = isinstance(groups, str) and groups == "all"
+    negative = REST if against_rest else of_sides.pop()
     if everything:
-        positives = sorted(range(len(sizes)), key=lambda code: _natural(levels.names[code]))
-    else:
-        named = groups if np.ndim(groups) else [groups]
-        positives = list(dict.fromkeys(_named_class(levels, name) for name in named))
-    positives = [code for code in positives if code != negative]
+        of_sides = sorted(range(len(sizes)), key=lambda code: natural_order(levels.names[code]))
+    positives = [code for code in dict.fromkeys(of_sides) if code != negative]
     if not positives:
         raise InputError("The groups must name a class other than the reference.")
 
     wanted = np.arange(len(sizes)) if against_rest else np.array([*positives, negative])
-    fit = (sizes >= MIN_CLASS_SIZE) & ~few_donors
+    few = np.array([name in few_donors for name in levels.names])
+    fit = (sizes >= MIN_CLASS_SIZE) & ~few
     kept, skipped = wanted[fit[wanted]], wanted[~fit[wanted]]
     positives = [code for code in positives if fit[code]]
     described = ", ".join(
-        f"'{levels.names[c]}' ({'too few donors' if few_donors[c] else f'n = {sizes[c]}'})"
+        f"'{levels.names[c]}' ({'too few donors' if few[c] else f'n = {sizes[c]}'})"
         for c in skipped
     )
     if len(kept) < 2 or not positives or negative in skipped:
@@ -160,28 +173,58 @@ def choose_classes(
 
     if len(kept) == 2 and against_rest:
         if everything:
-            positives = _case_first(positives, levels.names)
+            positives = case_first(positives, levels.names)
         positives, negative = positives[:1], int(kept[kept != positives[0]][0])
     rows = np.flatnonzero(np.isin(codes, kept))
     new_codes, old_codes = pd.factorize(codes[rows])
     renumbered = {int(old): new for new, old in enumerate(old_codes)} | {REST: REST}
     contrasts = tuple(Contrast(renumbered[code], renumbered[negative]) for code in positives)
-    return Classes(rows, new_codes, [levels.names[old] for old in old_codes], contrasts, dropped)
+    names = [levels.names[old] for old in old_codes]
+    return Classes(rows, new_codes, names, contrasts, dropped, pools)
 
 
-def _named_class(levels: Levels, name: object) -> int:
-    code = levels.find(name)
-    if code is None:
+def means_rest(reference: Any, names: list[str]) -> bool:
+    """A class that is really called "rest" comes first."""
+    is_rest = isinstance(reference, str) and reference == "rest"
+    return reference is None or (is_rest and "rest" not in names)
+
+
+def _members(levels: Levels, name: Any) -> list[int]:
+    """The classes that one side names: one, a list, or A+B. A class called A+B comes first."""
+    if is_list(name):
+        members = sorted({code for part in name for code in _members(levels, part)})
+    else:
+        members = _summands(levels, as_text(name))
+    if not members:
         raise InputError(f"There is no class '{name}'. Classes: {', '.join(levels.names[:50])}.")
-    return code
+    return members
 
 
-def _case_first(pair: Sequence[int], names: list[str]) -> list[int]:
-    """Directions are given for the class that is not named like a control, or else the later."""
-    return sorted(pair, key=lambda code: not named_like(names[code], _CONTROL_NAMES))[::-1]
+def _summands(levels: Levels, text: str) -> list[int]:
+    """Names may hold a plus themselves, as in CD4+ T+CD8+ T. The longest is tried first."""
+    if (code := levels.find(text)) is not None:
+        return [code]
+    for at in reversed(range(len(text))):
+        first = levels.find(text[:at]) if text[at] == "+" else None
+        if first is not None and (others := _summands(levels, text[at + 1 :])):
+            return sorted({first, *others})
+    return []
 
 
-def _natural(name: str) -> list[Any]:
-    """Sorts cluster 2 before cluster 10."""
-    parts = re.split(r"(\d+)", folded(name))
-    return [int(part) if at % 2 else part for at, part in enumerate(parts)]
+def _pooled(
+    levels: Levels, sides: list[list[int]]
+) -> tuple[Levels, list[int], dict[str, list[str]]]:
+    """The levels once each side is one class, each side's code, and the pools by name."""
+    target, names, pools = np.arange(len(levels.names)), list(levels.names), {}
+    for side in sides:
+        if shared := [c for other in sides if other != side for c in other if c in side]:
+            raise InputError(f"Class '{levels.names[shared[0]]}' cannot be in two of the groups.")
+        if len(side) > 1:
+            members = sorted((levels.names[code] for code in side), key=natural_order)
+            name = "+".join(members)
+            name = f"{name} (pooled)" if name in levels.names else name
+            target[side], names[side[0]], pools[name] = side[0], name, members
+    left, recode = np.unique(target, return_inverse=True)
+    codes = np.append(recode, MISSING)[levels.codes]
+    pooled = replace(levels, codes=codes, names=[names[code] for code in left])
+    return pooled, [int(recode[side[0]]) for side in sides], pools

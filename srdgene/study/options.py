@@ -17,7 +17,7 @@ class Options:
 
     groupby: Any = None
     groups: Any = "all"
-    reference: Any = "rest"
+    reference: Any = None
     donor: Any = "auto"
     label_of: str = "auto"
     covariates: Any = ()

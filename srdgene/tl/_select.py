@@ -23,7 +23,7 @@ def select(
     groupby: str | None = None,
     *,
     groups: Literal["all"] | Sequence[Any] = "all",
-    reference: Any = "rest",
+    reference: Any = None,
     donor: str | None = "auto",
     label_of: Literal["auto", "cell", "sample"] = "auto",
     covariates: Sequence[str] = (),
@@ -61,15 +61,15 @@ def select(
     groupby
         The `obs` column of classes. By default `label`, or the only column that could be.
     groups
-        The classes to find genes for. Two classes give one contrast.
+        The classes to find genes for. Two classes give one contrast. `[["A", "B"]]` pools two.
     reference
-        The class to compare with, or "rest" for all others.
+        The class, or a list of classes, to compare with; by default all others.
     donor
-        The `obs` column whose samples stay on one side of every split. "auto" takes a column
-        that is named like a patient, donor or sample and has repeats; None takes none.
+        The `obs` column whose samples stay on one side of every split. "auto" finds a column
+        whose samples resemble each other, and duplicated samples; None takes none.
     label_of
         Whether a label that varies within a donor is the cell's own (a cell type) or that of a
-        whole sample (treated and control). It decides what the permutations move.
+        whole sample (treated and control). It decides whether cells or donors are the replicates.
     covariates
         `obs` columns to adjust for, such as batch, age or sex.
     where

@@ -73,7 +73,11 @@ def fit_reference(sample: Matrix, *, counts: bool, whole: bool) -> Reference:
     `whole` says that the values are numbers of reads, whose noise is known.
     """
     sample = sample if counts else densified(sample)
-    sizes = weighted_totals(sample) if counts else bright_levels(sample)
+    sizes = (
+        weighted_totals(sample)
+        if counts
+        else bright_levels(sample[:, :: sample.shape[1] // 2000 + 1])
+    )
     if not (sizes > 0).any():
         return Reference("total", np.zeros(sample.shape[1]), np.ones(sample.shape[1]))
     sample, sizes = sample[sizes > 0], sizes[sizes > 0]

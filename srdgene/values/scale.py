@@ -1,6 +1,7 @@
 """Tell from the values what scale they are on, and so which transform they need."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
@@ -34,13 +35,13 @@ class Distribution:
         nonzero = stored[(stored != 0) & ~missing].astype(np.float64)
         n_known = max(sample.shape[0] * sample.shape[1] - int(missing.sum()), 1)
         zeros, negatives = 1 - len(nonzero) / n_known, (nonzero < 0).sum() / n_known
-        totals = weighted_totals(sample)
+        totals = weighted_totals(sample[:: sample.shape[0] // 20 + 1])
         whole = np.allclose(totals, 1, atol=0.01) or np.allclose(totals, 100, atol=0.1)
         return cls(nonzero, zeros, negatives, whole)
 
     @property
     def top(self) -> float:
-        return float(np.quantile(np.abs(self.nonzero), 0.999)) if len(self.nonzero) else 0.0
+        return float(_quantile(np.abs(self.nonzero), 0.999)) if len(self.nonzero) else 0.0
 
     @property
     def are_whole(self) -> bool:
@@ -51,20 +52,21 @@ class Distribution:
         """Fractions or percentages of each gene's own, such as methylation: they fill a range."""
         if self.negative_share or self.are_proportions or not len(self.nonzero):
             return False
-        largest = self.nonzero.max()
+        if (largest := self.nonzero.max()) > 100:
+            return False
         limit = 1 if largest <= 1 else 100
-        high, higher = np.quantile(self.nonzero, [0.9, 0.99])
+        high, higher = _quantile(self.nonzero, [0.9, 0.99])
         flat = largest > 0.4 * limit and high > 0.6 * largest and not self.are_whole
-        return bool(largest <= limit and (higher > 0.7 * limit or flat))
+        return bool(higher > 0.7 * limit or flat)
 
     def needs(self, *, format_says_counts: bool = False) -> str:
         """Unlogged expression has a long right tail or large values; logs and z-scores do not."""
         positive = self.nonzero[self.nonzero > 0]
         if not len(positive) or (self.are_shares and not format_says_counts):
             return "none"
-        high, top = np.quantile(positive, [0.9, 0.999])
+        high, top = _quantile(positive, [0.9, 0.999])
         if self.negative_share:
-            lopsided = top > -2 * np.quantile(self.nonzero, 0.001) and self.negative_share < 0.48
+            lopsided = top > -2 * _quantile(self.nonzero, 0.001) and self.negative_share < 0.48
             return "log" if top > _LARGEST_LOG and lopsided else "none"
         has_zeros, largest = self.zero_share > 0.001, positive.max()
         if self.are_whole:
@@ -78,6 +80,11 @@ class Distribution:
         if top > _LARGEST_LOG or top > 2.5 * high:
             return "counts" if format_says_counts else "log"
         return "none"
+
+
+def _quantile(values: ndarray, shares: Any) -> Any:
+    """Of every 13th value, if there are many: a prime, so that all genes take their turn."""
+    return np.quantile(values[:: 13 if len(values) > 500_000 else 1], shares)
 
 
 def choose_transform(
@@ -96,7 +103,8 @@ def choose_transform(
     values = Distribution.of(sample)
     kind = values.needs(format_says_counts=format_says_counts) if name == "auto" else name
     # Estimates from salmon or RSEM are whole wherever the reads map to one gene.
-    are_reads = format_says_counts or (values.nonzero % 1 == 0).sum() > 0.3 * len(values.nonzero)
+    some = values.nonzero[::13]
+    are_reads = format_says_counts or (some == np.rint(some)).sum() > 0.3 * len(some)
     are_reads = bool(are_reads and kind == "counts")
     few = sample.shape[1] < (_FEW_COUNTED if are_reads else _FEW_MEASURED)
     if housekeeping is not None:
@@ -121,6 +129,11 @@ def choose_transform(
         shallow = max(np.quantile(sizes, 0.1), np.median(sizes) / _DEPTH_MARGIN)
         total = float(f"{max(shallow / _DEPTH_MARGIN, 1.0):.0e}")
     return Transform("counts", total=float(total), reference=reference)
+
+
+def is_counted(sample: Matrix, *, format_says_counts: bool) -> bool:
+    values = Distribution.of(sample)
+    return values.are_whole and values.needs(format_says_counts=format_says_counts) == "counts"
 
 
 def after_size_factors(name: str, sample: Matrix, sizes: ndarray, column: str) -> Transform:

@@ -16,8 +16,9 @@ def summary_of(result):
         ("condition", [], {}, "whole samples within donors"),
         ("sex", [], {}, "whole donors"),
         ("condition", ["donor"], {}, "whole donors"),
-        ("label", ["sample"], {}, "whole samples within donors"),
-        ("label", ["sample"], {"label_of": "cell"}, "cells within samples"),
+        ("label", ["sample"], {"label_of": "sample"}, "whole samples within donors"),
+        ("condition", ["sample"], {}, "whole samples within donors"),
+        ("condition", ["sample"], {"label_of": "cell"}, "cells within samples"),
         ("label", [], {"donor": None}, "samples"),
     ],
 )

@@ -3,6 +3,10 @@ import pandas as pd
 import pytest
 
 import srdgene as sg
+from srdgene.messages import Notes
+from srdgene.study.columns import levels_of
+from srdgene.study.options import Options
+from srdgene.study.setup import set_up
 
 IS_CASE = np.arange(60) % 2 == 0
 
@@ -124,3 +128,89 @@ def test_na_in_a_sheet_is_a_class_only_where_it_is_one_of_two(quick_select, tmp_
         pd.DataFrame({"label": labels}, index=values.index).to_csv(tmp_path / "sheet.csv")
         adata = sg.read(values, samples=tmp_path / "sheet.csv")
         assert list(sg.get.summary(quick_select(adata))["classes"]) == classes
+
+
+def contrasts_of(labels, covariates=None, **options):
+    adata = study(labels)
+    adata.obs = adata.obs.assign(**covariates or {})
+    options = Options(covariates=list(covariates or ()), **options)
+    design = set_up(adata, options, None, Notes(shown=False)).design
+    return design if covariates else [*map(design.classes.contrast_names, design.classes.contrasts)]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Primary Tumor", "Solid Tissue Normal"), ("drug", "placebo"), ("AD", "HC"), ("1", "-1"),
+        ("-1", "-2"), ("ER+", "ER-"), ("responder", "non-responder"), ("KO", "wild type"),
+        ("abnormal", "normal"), ("exercise", "rest"), ("Normal-like tumour", "normal"),
+        ("stimulated", "unstimulated"), ("10", "2.5"), ("disease", "healthy_donor"),
+    ],
+)  # fmt: skip
+def test_directions_are_for_the_case(pair):
+    assert contrasts_of([*pair] * 30) == contrasts_of([*pair[::-1]] * 30) == [pair]
+
+
+@pytest.mark.parametrize(
+    ("labels", "groups"),
+    [
+        (["a", "b", "[Not Available]", "N/A", "unknown"], ["b"]),
+        (["wt", "het", "null"], ["het", "null", "wt"]),
+        (["AA", "Aa", "aa", "?"], ["AA", "Aa", "aa"]),
+        (["1 mM", "1 mm", "none"], ["1 mM", "1 mm", "none"]),
+        (["KO", "ko", "WT", "wt"], ["KO"]),
+    ],
+)
+def test_marks_are_missing_and_words_are_classes(labels, groups):
+    assert [group for group, _ in contrasts_of(labels * (60 // len(labels)))] == groups
+
+
+def test_a_mark_that_the_user_names_is_a_class():
+    assert contrasts_of(["a", "b", "Unknown"] * 20, groups=["unknown"]) == [("Unknown", "rest")]
+
+
+def test_a_class_called_rest_is_not_the_rest(quick_select):
+    labels = ["rest", "run", "swim"] * 20
+    assert contrasts_of(labels) == [(name, "all others") for name in labels[:3]]
+    assert contrasts_of(labels, reference="rest") == [("run", "rest"), ("swim", "rest")]
+    assert len(sg.tl.panel(quick_select(study(labels)), 2)) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"groups": [["b", "a"]], "reference": ["c", "CD4+ T"]}, [("a+b (pooled)", "c+CD4+ T")]),
+        ({"groups": ["a+b"], "reference": "CD4+ T+c"}, [("a+b", "c+CD4+ T")]),
+        ({"groups": ["a+c", "b"]}, [("a+c", "rest"), ("b", "rest")]),
+    ],
+)
+def test_classes_can_be_pooled(options, expected):
+    assert contrasts_of(["a", "b", "c", "CD4+ T", "a+b"] * 12, **options) == expected
+
+
+def test_pooling_and_where_give_what_editing_the_data_gives(quick_select):
+    adata = study(np.where(IS_CASE, np.where(np.arange(60) < 30, "a", "b"), "control"))
+    adata.obs["site"] = [1, 2, 3] * 20
+    result = quick_select(adata, groups=[["a", "b"]], where={"Site": ["1", 3]})
+    edited = study(np.where(IS_CASE, "a+b", "control"))[np.arange(60) % 3 != 1].copy()
+    pd.testing.assert_frame_equal(sg.get.genes(result), sg.get.genes(quick_select(edited)))
+    assert len(sg.tl.panel(result, 2)) == 2
+    with pytest.raises(sg.InputError, match="two of the groups"):
+        quick_select(adata, groups=["a+b"], reference="b")
+    with pytest.raises(sg.InputError, match="no site '4'"):
+        quick_select(adata, where={"site": 4})
+
+
+def test_covariates_are_told_by_their_values():
+    covariates = {
+        "snp": ["AA", "Aa", "aa"] * 20,
+        "composite": np.arange(60) * 7 % 29,
+        "batch_score": np.sin(np.arange(60)),
+        "plate_no": np.arange(60) // 4,
+    }
+    assert [c.width for c in contrasts_of(IS_CASE, covariates).covariates] == [3, 1, 1, 15]
+
+
+def test_ids_that_differ_in_case_are_one_only_where_that_is_a_slip():
+    assert levels_of(pd.Series([*"aabbAABB"]).radd("m"), ids=True).names == ["ma", "mb", "mA", "mB"]
+    assert levels_of(pd.Series(["P1", "p1", "P2", "P2"]), ids=True).names == ["P1", "P2"]

@@ -19,7 +19,7 @@ _FDR = 0.1
 def follows_labels(
     values: Prepared,
     rows: ndarray,
-    mask: ndarray,
+    mask: ndarray | None,
     codes: ndarray,
     contrasts: tuple[Contrast, ...],
     pairs: ndarray | None,
@@ -28,7 +28,7 @@ def follows_labels(
 
     Genes that pass among all genes are sound however they were picked, so only the others tell.
     """
-    if mask.all():
+    if mask is None or mask.all():
         return None
     signs = np.array([signs_of(codes, contrast) for contrast in contrasts])
     for levels in [np.zeros_like(codes), *([] if pairs is None else [pairs])]:
