@@ -125,7 +125,8 @@ def select(
             check_h5ad(annotated, inputs, force=force)
         if panel is None and (include or exclude):
             raise InputError("--include and --exclude are for a panel; add --panel N.")
-        named = [*([] if donor in ("auto", "none") else [donor]), *(covariate or ())]
+        columns = [donor, size_factors, *(covariate or ()), *(conditions(where) or ())]
+        named = [name for name in columns if name and name not in ("auto", "none")]
         adata = read(
             data, samples, annotation, groupby=groupby, sample_columns=named, backed="auto",
             genes_in=genes_in, sheet=sheet, decimal=decimal, genome=genome, platform=platform,

@@ -162,3 +162,11 @@ def test_a_dask_scheduler_gives_the_table_of_threads():
         on_dask = run(*select, "--scheduler", cluster.scheduler_address).stdout
         assert cluster.scheduler.n_tasks > 5
     assert on_dask == run(*select).stdout
+
+
+def test_columns_named_on_the_command_line_are_not_genes(study):
+    frame = study.to_df().assign(gene97=[1, 2] * 20, gene98=range(40), gene99=[0, 0, 1, 1] * 10)
+    frame.to_csv("wide.csv")
+    named = ["--groupby", "gene99", "--covariate", "gene98", "--where", "gene97=1"]
+    genes = table(io.StringIO(run("select", "wide.csv", *named, *QUICK).stdout))
+    assert set(genes["gene"]) == set(study.var_names)

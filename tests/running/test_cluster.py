@@ -58,3 +58,12 @@ def test_losing_the_last_worker_is_a_clear_error(client, monkeypatch):
     client.sync(client.cluster.workers[0].close, executor_wait=False)
     with pytest.raises(InputError, match="No Dask worker came"):
         list(finished)
+
+
+def test_losing_the_scheduler_is_a_clear_error(client, monkeypatch):
+    def unanswered():  # as Dask does, but at once
+        raise OSError("Timed out trying to connect")
+
+    monkeypatch.setattr(client, "nthreads", unanswered)
+    with pytest.raises(InputError, match="no longer answers"):
+        list(on_cluster(client, pow, 2, [1]))
