@@ -22,13 +22,20 @@ def result(adata: AnnData, *, key: str = "srdgene") -> Mapping[str, Any]:
 
 
 def genes(
-    adata: AnnData, group: Any = None, *, key: str = "srdgene", extra: bool = False
+    adata: AnnData,
+    group: Any = None,
+    *,
+    key: str = "srdgene",
+    extra: bool = False,
+    overall: bool = False,
 ) -> pd.DataFrame:
     """A row for each class and gene, from the best of each class, as in genes.tsv.
 
-    `group` keeps one class. `extra` adds the gene's `position` in the matrix.
+    `group` keeps one class. `extra` adds the gene's `position` in the matrix. After a run with
+    `within`, the table has each level in turn; `overall` gives that of all samples instead.
     """
-    table = result(adata, key=key)["genes"]
+    stored = result(adata, key=key)
+    table = stored["genes" if overall or "genes_within" not in stored else "genes_within"]
     if group is not None:
         groups = list(table["group"].unique())
         if str(group) not in groups:

@@ -40,6 +40,10 @@ def select(
         Literal["auto", "cell", "sample"],
         _in("Study", "Whether a label is the cell's own (a type) or its sample's (a treatment)."),
     ] = "auto",
+    within: Annotated[
+        str | None,
+        _in("Study", "Repeat the contrast in each level, such as each cell type.", metavar="COL"),
+    ] = None,
     covariate: Annotated[
         list[str] | None, _in("Study", "A column to adjust for; repeatable.", metavar="COL")
     ] = None,
@@ -125,7 +129,7 @@ def select(
             check_h5ad(annotated, inputs, force=force)
         if panel is None and (include or exclude):
             raise InputError("--include and --exclude are for a panel; add --panel N.")
-        columns = [donor, size_factors, *(covariate or ()), *(conditions(where) or ())]
+        columns = [donor, size_factors, within, *(covariate or ()), *(conditions(where) or ())]
         named = [name for name in columns if name and name not in ("auto", "none")]
         adata = read(
             data, samples, annotation, groupby=groupby, sample_columns=named, backed="auto",
@@ -146,7 +150,7 @@ def select(
             n_folds=folds, n_permutations=permutations, max_per_side=max_per_side, fdr=fdr,
             mask_var=gene_list(genes) or None, housekeeping=gene_list(housekeeping),
             size_factors=size_factors, where=conditions(where), trust_labels=trust_labels,
-            rng=seed, **workers,
+            within=within, rng=seed, **workers,
         )  # fmt: skip
         if panel is not None:
             tl.panel(
@@ -176,8 +180,8 @@ def _connect(address: str) -> Any:
 def _top_genes(genes: Any) -> Any:
     from srdgene.annotation import symbols_or_ids
 
-    n_groups = genes["group"].nunique()
+    n_groups = int((genes["rank"] == 1).sum())
     top = genes[genes["rank"] <= max(_SHOWN_GENES // n_groups, 3)]
     top = top.assign(gene=symbols_or_ids(top))
     columns = ["group", "gene", "accession", "gene_name", "frequency", "direction", "q_value"]
-    return top[columns]
+    return top[["within"] * ("within" in top) + columns]

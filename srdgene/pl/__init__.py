@@ -18,6 +18,7 @@ __all__ = [
     "losses",
     "margins",
     "panel",
+    "responses",
     "roc",
     "stability_path",
     "volcano",

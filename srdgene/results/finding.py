@@ -14,11 +14,12 @@ from srdgene.results.tested import Tested
 from srdgene.study.setup import Setup
 from srdgene.study.study import REST
 
+TOO_FEW = "there are too few independent donors or samples"
 _MOST_MARKERS = 12
 
 
 def finding(setup: Setup, plan: Plan, tested: Tested, genes: pd.DataFrame) -> str:
-    classes, too_few = setup.design.classes, "there are too few independent donors or samples"
+    classes = setup.design.classes
     pairs = [
         [
             class_in_words(name, setup.design.options.groupby)
@@ -30,12 +31,14 @@ def finding(setup: Setup, plan: Plan, tested: Tested, genes: pd.DataFrame) -> st
         pair[0] for pair, test in zip(pairs, tested.tests, strict=True) if not test.has_q_values
     ]
     if len(untested) == len(pairs):
-        reason = too_few if plan.n_permutations else "no permutations were run"
+        reason = TOO_FEW if plan.n_permutations else "no permutations were run"
         return (
             f"No q-values are given: {setup.study.no_error_rate or reason}. "
             "The ranking describes these samples, and is no evidence about others."
         )
-    selected, bar = genes[genes["selected"]], bar_in_words(tested)
+    selected, bar = genes[genes["selected"]], rate_in_words(tested.fdr)
+    if tested.are_clusters:
+        bar = "beyond what clustering noise would give"
     counted = genes_in_words(selected["position"].nunique())
     if selected.empty:
         sentence = f"No gene is selected {bar}: the ranking may be chance."
@@ -49,7 +52,7 @@ def finding(setup: Setup, plan: Plan, tested: Tested, genes: pd.DataFrame) -> st
             f"{against} {bar}: {counted} in all.{_leading_markers(selected, [p[0] for p in pairs])}"
         )
     if untested:
-        sentence += f" No q-values are given for {', '.join(untested)}: {too_few}."
+        sentence += f" No q-values are given for {', '.join(untested)}: {TOO_FEW}."
     return sentence
 
 
@@ -62,10 +65,8 @@ def genes_in_words(count: int) -> str:
     return "1 gene" if count == 1 else f"{count:,} genes"
 
 
-def bar_in_words(tested: Tested) -> str:
-    if tested.are_clusters:
-        return "beyond what clustering noise would give"
-    return f"at a false discovery rate of {tested.fdr * 100:g}%"
+def rate_in_words(fdr: float) -> str:
+    return f"at a false discovery rate of {fdr * 100:g}%"
 
 
 def _leading_markers(selected: pd.DataFrame, groups: list[str]) -> str:

@@ -35,7 +35,7 @@ def summarise(
 ) -> dict[str, Any]:
     classes, prepared, settings = setup.design.classes, setup.values, setup.study.settings
     contrasts = [
-        _contrast(setup, plan, selection, tested, c) for c in range(len(classes.contrasts))
+        contrast_summary(setup, plan, selection, tested, c) for c in range(len(classes.contrasts))
     ]
     stabilities = [c["stability"] for c in contrasts if c["stability"] is not None]
     tuned = selection.tuned.on_all_samples
@@ -103,7 +103,7 @@ def summarise(
     }
 
 
-def _contrast(
+def contrast_summary(
     setup: Setup, plan: Plan, selection: Selection, tested: Tested, number: int
 ) -> dict[str, Any]:
     found, test = selection.genes[number], tested.tests[number]

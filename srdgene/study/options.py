@@ -22,6 +22,7 @@ class Options:
     label_of: str = "auto"
     covariates: Any = ()
     where: Any = None
+    within: Any = None
     trust_labels: bool = False
     layer: str | None = None
     use_raw: bool = False

@@ -10,8 +10,10 @@ from srdgene.messages import Notes, only_warnings
 from srdgene.results.finding import announce
 from srdgene.results.record import record
 from srdgene.results.storing import storable
+from srdgene.results.within import with_levels
 from srdgene.running.progress import running
 from srdgene.selection import engine
+from srdgene.study.levels import level_options
 from srdgene.study.options import Options
 from srdgene.study.setup import set_up
 from srdgene.study.study import Settings, seed_from
@@ -44,6 +46,7 @@ def select(
     max_per_side: int = Settings.max_per_side,
     fdr: float = 0.1,
     trust_labels: bool = False,
+    within: str | None = None,
     rng: Any = 0,
     n_jobs: int | None = None,
     client: Any = None,
@@ -74,6 +77,9 @@ def select(
         `obs` columns to adjust for, such as batch, age or sex.
     where
         Use only the samples with these values, such as `{"site": ["A", "B"]}`.
+    within
+        An `obs` column, such as the cell type. The contrast is repeated in each of its levels, and
+        `get.genes` has them all. The model and the other results are those of all samples.
     layer, use_raw
         Take the values from this layer, or from `.raw`, instead of `.X`.
     mask_var
@@ -141,6 +147,7 @@ def select(
         label_of=label_of,
         covariates=covariates,
         where=where,
+        within=within,
         trust_labels=bool(trust_labels),
         layer=layer,
         use_raw=use_raw,
@@ -157,6 +164,7 @@ def select(
     with only_warnings(quiet):
         notes = _notes_of_reading(adata)
         setup = set_up(adata, options, mask_var, notes)
+        levels = None if within is None else level_options(adata.obs, setup.design, notes)
         plan = make_plan(
             setup.study,
             n_folds=n_folds,
@@ -167,9 +175,12 @@ def select(
         with running("Selecting genes", n_jobs, client, progress=progress) as runner:
             selection = engine.select(setup.study, plan, runner)
         result = record(adata, setup, plan, selection, notes, fdr=fdr, n_folds=n_folds)
+        if mask_var is not None:
+            result["mask_var"] = gene_mask(setup.values.source.var, mask_var, Notes(shown=False))
+        if levels is not None:
+            with running("Selecting in each level", n_jobs, client, progress=progress) as runner:
+                result = with_levels(result, adata, levels, runner, notes)
         announce(result)
-    if mask_var is not None:
-        result["mask_var"] = gene_mask(setup.values.source.var, mask_var, Notes(shown=False))
     if copy:
         adata = adata.to_memory() if adata.isbacked else adata.copy()
     adata.uns[key_added] = storable(result)

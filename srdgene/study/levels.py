@@ -1,0 +1,40 @@
+"""The levels of a column, such as cell types, that a contrast is repeated within."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from srdgene.errors import InputError
+from srdgene.messages import Notes, option
+from srdgene.study.columns import MISSING, levels_of, require_column
+from srdgene.study.design import StudyDesign
+from srdgene.study.labels import natural_order
+from srdgene.study.options import Options
+
+MAX_LEVELS = 500
+
+
+def level_options(obs: pd.DataFrame, design: StudyDesign, notes: Notes) -> dict[str, Options]:
+    """For each level, the options of a run on it alone, with the donors of the whole study."""
+    options = design.options
+    column = require_column(obs, options.within, "levels to compare within")
+    if column in (options.groupby, *options.covariates):
+        raise InputError(
+            f"Column '{column}' is the classes or a covariate, so it cannot be {option('within')} "
+            f"too. Name the condition with {option('groupby')}."
+        )
+    levels = levels_of(obs[column].iloc[design.classes.rows])
+    if not 1 <= len(levels.names) <= MAX_LEVELS:
+        raise InputError(
+            f"Column '{column}' has {len(levels.names):,} values, and {option('within')} takes "
+            f"from 1 to {MAX_LEVELS}, such as cell types."
+        )
+    if n_missing := int((levels.codes == MISSING).sum()):
+        notes.warn(f"Samples without a '{column}' are in none of its levels: {n_missing:,}.")
+    label_of = "sample" if design.dependence.units is not None else options.label_of
+    return {
+        name: replace(
+            options, within=None, label_of=label_of, where={**(options.where or {}), column: [name]}
+        )
+        for name in sorted(levels.names, key=natural_order)
+    }
