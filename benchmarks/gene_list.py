@@ -158,8 +158,9 @@ def recovery(options):
 
 def clean(options):
     rows = []
-    for name, X, for_limma, job, codes, pairs in bulk_studies(options):
-        job = job.replace("voom", "edgeR")
+    studies = list(bulk_studies(options))
+    studies += [(*study[:3], "edgeR", *study[4:]) for study in studies if study[0] in COUNTS]
+    for name, X, for_limma, job, codes, pairs in studies:
         [(q, change)] = run_gene_tests(job, [(for_limma, sides(codes), pairs)])
         means = for_limma.mean(axis=0)
         expressed = np.isfinite(change).all(axis=0) & (means >= np.median(means[X.any(axis=0)]))
