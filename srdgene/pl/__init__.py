@@ -5,7 +5,7 @@ and returns nothing, as in scanpy. `ax` may be an `Axes`, an empty `Figure`, whi
 suit, or None for a new pyplot figure. No global setting is changed.
 """
 
-from srdgene.pl._genes import dotplot, frequency, gene, heatmap, volcano
+from srdgene.pl._genes import dotplot, frequency, gene, heatmap, responses, volcano
 from srdgene.pl._models import confusion, cv_curve, losses, margins, panel, roc, stability_path
 
 __all__ = [

@@ -5,7 +5,7 @@ from typing import Any
 from anndata import AnnData
 from matplotlib.axes import Axes
 
-from srdgene.charts import ranking, values
+from srdgene.charts import levels, ranking, values
 from srdgene.charts.choice import Result
 from srdgene.charts.expression import read_expression
 from srdgene.pl._draw import Target, draw
@@ -112,3 +112,18 @@ def dotplot(
     """
     result = Result(adata, key)
     return draw(values.dotplot(result, read_expression(result), group, n_genes), ax, show)
+
+
+def responses(
+    adata: AnnData, *, key: str = "srdgene", ax: Target = None, show: bool | None = None
+) -> Axes | None:
+    """After a run with `within`: how many genes go up and down in each level, the most first.
+
+    More samples find more genes, so each row also gives their number, and the AUC with which the
+    level's models tell held-out samples apart.
+
+    Examples
+    --------
+    >>> sg.pl.responses(adata)
+    """
+    return draw(levels.responses(Result(adata, key)), ax, show)

@@ -9,15 +9,16 @@ from numpy import ndarray
 from scipy.special import chdtri
 
 from srdgene.solver.design import Matrix
-from srdgene.study.columns import is_constant_within, named_like
+from srdgene.study.columns import crossed, is_constant_within, named_like
 from srdgene.study.setup import Setup
 from srdgene.study.study import Stream, Study
 from srdgene.testing.regression import Nuisance
+from srdgene.testing.units import members_of
 from srdgene.values.layout import densified
 
 _CLUSTER_NAMES = r".*(cluster|leiden|louvain|kmeans|snnres).*"
 _CLUSTERED_GENES = 2000  # the usual number of variable genes
-_LEAST_SAMPLES = 100
+_LEAST_SAMPLES, _MOST_READ = 100, 2000
 _POWER_STEPS = 12
 
 
@@ -55,30 +56,23 @@ def are_clusters(adata: AnnData, setup: Setup) -> bool:
 
 def _splits_noise(study: Study) -> bool:
     """Whether all genes differ a little between the classes, in data that hold only noise."""
-    n, n_classes = len(study.codes), study.codes.max() + 1
-    if n < _LEAST_SAMPLES:
+    if len(study.codes) < _LEAST_SAMPLES:
         return False
-    X = study.X[:, :: -(-study.X.shape[1] // _CLUSTERED_GENES)]
-    X = np.nan_to_num(densified(X[:: -(-n // _CLUSTERED_GENES)]))
-    codes = study.codes[:: -(-n // _CLUSTERED_GENES)]
+    rows, genes = (slice(None, None, -(-size // _MOST_READ)) for size in study.X.shape)
+    X, codes = np.nan_to_num(densified(study.X[rows][:, genes])), crossed(study.codes[rows])
     X = X[:, (X != 0).sum(axis=0) >= 10]
-    X = X - X.mean(axis=0)
-    X /= X.std(axis=0) + 1e-30
-    n, p = X.shape
-    sizes = np.bincount(codes, minlength=n_classes)
-    between = (
-        np.square((codes == np.arange(n_classes)[:, None]).astype("f") @ X).T / np.maximum(sizes, 1)
-    ).sum(1)
-    usual = np.mean(between > chdtri(n_classes - 1, 0.5)) if p else 0.0
-    excess = between.mean() / (n_classes - 1) - 1 if p else 0.0
-    if (
-        usual < 0.5 + 1.5 / np.sqrt(max(p, 1))
-        or np.median(between) / chdtri(n_classes - 1, 0.5) - 1 < 0.6 * excess
-    ):
+    X = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-30)
+    (n, p), df = X.shape, codes.max()
+    if not (p and df):
         return False
-    X = Nuisance(
-        np.zeros(n, np.int64), depths(study.X[:: -(-len(study.codes) // _CLUSTERED_GENES)])
-    ).remove(X)
+    # For labels that know nothing of the values, this is chi-squared.
+    between = np.bincount(codes) @ np.square(members_of(codes, n)[0] @ X)
+    median = chdtri(df, 0.5)
+    most_differ = np.mean(between > median) > 0.5 + 1.5 / np.sqrt(p)  # by three standard errors
+    alike = np.median(between) / median - 1 > 0.6 * (between.mean() / df - 1)
+    if not (most_differ and alike):
+        return False
+    X = Nuisance(np.zeros(n, np.int64), depths(study.X[rows])).remove(X)
     direction = study.rng(Stream.CLUSTERS).standard_normal(n)
     for _ in range(_POWER_STEPS):
         direction = X @ (X.T @ direction) / (p * np.linalg.norm(direction))

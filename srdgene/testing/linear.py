@@ -10,8 +10,7 @@ from scipy import sparse
 from scipy.special import stdtrit
 
 from srdgene.solver.design import Matrix
-from srdgene.testing.moderation import Prior, as_normal
-from srdgene.testing.null import allow_for_skew, skewness
+from srdgene.testing.moderation import Prior, allow_for_skew, as_normal, skewness
 from srdgene.testing.units import Units
 from srdgene.values.layout import densified, weighted_means
 

@@ -1,4 +1,4 @@
-"""Moderated t statistics (Smyth 2004): genes of like mean lend each other their variance."""
+"""Z-scores and q-values, where genes of like mean share their variance (Smyth 2004)."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ _GENES_PER_TERM, _MOST_TERMS = 50, 5  # of the polynomial that is the trend
 _PRIOR_DFS = np.geomspace(1000, 0.01, 300)
 # With a degree of freedom or two, the data cannot show that variances are alike. This many times
 # a gene's own degrees of freedom keep the rate in simulated studies of two and three donors.
-_MOST_LENT = 3
+_MOST_LENT = 6
 SMALLEST_P = 1e-300
 
 
@@ -55,3 +55,19 @@ def q_values(p_values: ndarray) -> ndarray:
     q = np.empty(len(order))
     q[order] = np.minimum.accumulate(rates)
     return np.minimum(q, 1.0)
+
+
+def skewness(residuals: ndarray) -> ndarray:
+    squares = np.square(residuals)
+    return (squares * residuals).mean(axis=0) / (squares.mean(axis=0) ** 1.5 + 1e-300)
+
+
+def allow_for_skew(z: ndarray, skew: ndarray) -> ndarray:
+    """Shrink the z-scores that lie on the long side of a null with this skewness.
+
+    In a small class, one cell with a rare gene gives a large t. The null is then near a gamma,
+    which Wilson and Hilferty's cube root makes normal.
+    """
+    along, size = np.maximum(skew * np.sign(z), 1e-6), np.abs(z)
+    normal = 6 / along * (np.cbrt(1 + along * size / 2) - 1) + along / 6
+    return np.copysign(np.minimum(size, normal), z)

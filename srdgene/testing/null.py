@@ -1,34 +1,18 @@
-"""Where a z-score is not normal under the null: skewed genes, and what permutations show."""
+"""Permutations of the labels, as a check that z-scores are normal where there is no effect."""
 
 import numpy as np
 from numpy import ndarray
 from scipy.special import ndtri
 
 from srdgene.solver.design import Matrix
-from srdgene.testing.moderation import Prior, as_normal
-from srdgene.testing.regression import Nuisance
+from srdgene.testing.linear import LinearTest
+from srdgene.testing.moderation import Prior, allow_for_skew, as_normal
 from srdgene.values.layout import stored_values
 
 _LEVELS = np.array([1e-2, 1e-3])
 _SURE = 2.5  # standard errors: correlated genes make single permutations differ widely
 _MOST_VALUES, _MOST_GENES = 2**19, 1000  # that the permutations read
 _LEAST_DF = 8
-
-
-def skewness(residuals: ndarray) -> ndarray:
-    squares = np.square(residuals)
-    return (squares * residuals).mean(axis=0) / (squares.mean(axis=0) ** 1.5 + 1e-300)
-
-
-def allow_for_skew(z: ndarray, skew: ndarray) -> ndarray:
-    """Shrink the z-scores that lie on the long side of a null with this skewness.
-
-    In a small class, one cell with a rare gene gives a large t. The null is then near a gamma,
-    which Wilson and Hilferty's cube root makes normal.
-    """
-    along, size = np.maximum(skew * np.sign(z), 1e-6), np.abs(z)
-    normal = 6 / along * (np.cbrt(1 + along * size / 2) - 1) + along / 6
-    return np.copysign(np.minimum(size, normal), z)
 
 
 def checked_genes(values: Matrix, candidates: ndarray) -> ndarray:
@@ -46,27 +30,20 @@ def permuted(label: ndarray, blocks: ndarray, n: int, rng: np.random.Generator) 
     return shuffles
 
 
-def inflation(
-    values: Matrix,
-    nuisance: Nuisance,
-    label: ndarray,
-    shuffles: ndarray,
-    means: ndarray,
-    skew: ndarray,
-) -> float:
+def inflation(test: LinearTest, label: ndarray, shuffles: ndarray) -> float:
     """What z-scores must be divided by, if shuffled labels plainly give too many large ones.
 
-    The genes' residuals are used, so that a real effect does not pass for a wide null. `label` is
-    free of the nuisance, and `skew` is that of each gene's null.
+    The genes' residuals are used, so that a real effect does not pass for a wide null.
     """
+    values, nuisance = test.filled, test.units.nuisance
     df, n_shuffles = nuisance.df, shuffles.shape[1]
     if df < _LEAST_DF or n_shuffles < 2 or not values.shape[1]:
         return 1.0
-    shuffles = nuisance.remove(shuffles)
+    skew, label, shuffles = test.null_skew(label), nuisance.remove(label), nuisance.remove(shuffles)
     shuffles -= np.outer(label, label @ shuffles / (label @ label))
     shuffles /= np.linalg.norm(shuffles, axis=0) + 1e-12
     squares = nuisance.residual_squares(values) - (values.T @ label) ** 2 / (label @ label)
-    prior, explained = Prior.of(squares, df, means), (values.T @ shuffles).T
+    prior, explained = Prior.of(squares, df, test.means), (values.T @ shuffles).T
     t = explained / np.sqrt(prior.moderate(squares - explained**2, df - 1))
     grid = np.linspace(-12, 12, 97)
     z = np.abs(allow_for_skew(np.interp(t, grid, as_normal(grid, df - 1 + prior.df)), skew))

@@ -7,7 +7,7 @@ from numpy import ndarray
 from scipy.special import ndtr, ndtri
 
 from srdgene.testing.linear import Evidence, LinearTest
-from srdgene.testing.null import allow_for_skew, skewness
+from srdgene.testing.moderation import allow_for_skew, skewness
 from srdgene.values.layout import stored_values
 
 

@@ -1,0 +1,50 @@
+"""Which levels of a run with `within` respond most."""
+
+import numpy as np
+
+from srdgene.charts.chart import (
+    BLUE,
+    GREY,
+    RED,
+    ROW,
+    Axis,
+    Chart,
+    Label,
+    Line,
+    Mark,
+    named_axis,
+    segments,
+)
+from srdgene.charts.choice import Result
+from srdgene.charts.labels import contrast_title, labels
+from srdgene.errors import InputError
+
+_MOST_ROWS = 40
+
+
+def responses(result: Result) -> Chart:
+    summary = result.summary
+    if "within" not in summary:
+        raise InputError("This figure needs a result of select with within=.")
+    every = sorted(summary["within"]["contrasts"], key=lambda c: (-c["n_selected"], -c["auc"]))
+    shown, one_pair = every[:_MOST_ROWS], len({c["group"] for c in every}) == 1
+    names = labels([c["within"] if one_pair else f"{c['within']}: {c['group']}" for c in shown])
+    rows, up = np.arange(len(shown)), np.array([c["n_up"] for c in shown])
+    down = np.array([c["n_selected"] for c in shown]) - up
+    reach = max(int((up + down).max()), 1)
+    marks: list[Mark] = [
+        Line(*segments(0, rows, up, rows), width=9, colour=RED, name="up"),
+        Line(*segments(up, rows, up + down, rows), width=9, colour=BLUE, name="down"),
+    ]
+    for row, contrast in enumerate(shown):
+        text = f"n = {contrast['n_samples']:,}, AUC {contrast['auc']:.2f}"
+        text = text if contrast["has_q_values"] else f"no q-values; {text}"
+        marks.append(Label(text, contrast["n_selected"] + 0.03 * reach, row, colour=GREY))
+    return Chart(
+        contrast_title(shown[0] if one_pair else shown[0] | {"group": "Each class"}),
+        Axis(f"Genes selected at q ≤ {summary['parameters']['fdr']:g}", (0, 1.5 * reach), "whole"),
+        named_axis(names, falling=True),
+        marks,
+        (320, 1.5 * ROW * len(shown) + ROW),
+        note=f"The first {len(shown)} of {len(every)}" if len(shown) < len(every) else "",
+    )

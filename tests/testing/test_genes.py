@@ -1,0 +1,117 @@
+import numpy as np
+import pandas as pd
+import pytest
+from anndata import AnnData
+from scipy import sparse, stats
+
+import srdgene as sg
+from srdgene.testing.genes import gene_tests
+
+
+def test_with_variances_of_all_sizes_the_p_values_and_intervals_are_students(
+    planted, quick_select, by_gene
+):
+    adata = planted(0)
+    adata.X = (
+        40 + (adata.X - 8) * np.geomspace(1e-3, 4, 1000)[np.random.default_rng(0).permutation(1000)]
+    )
+    adata.X -= 41
+    genes = by_gene(quick_select(adata, transform="none"))
+    expected = stats.ttest_ind(adata.X[1::2], adata.X[::2])
+    np.testing.assert_allclose(
+        np.log(genes["p_value"]), np.log(expected.pvalue), rtol=0.15, atol=0.02
+    )
+    low, high = expected.confidence_interval()
+    widths = genes["log2_fold_change_high"] - genes["log2_fold_change_low"]
+    np.testing.assert_allclose(genes["log2_fold_change"], (low + high) / 2, atol=1e-5)
+    assert np.median(widths / (high - low)) == pytest.approx(1, abs=0.02)
+    np.testing.assert_allclose(genes["mean_in"], adata.X[1::2].mean(axis=0), atol=1e-5)
+    assert genes["q_value"].min() < 1e-4
+
+
+@pytest.mark.parametrize("n_each", [1, 3])
+def test_pairs_remove_the_patients_effect(planted, quick_select, by_gene, n_each):
+    adata = planted(0, n=24 * n_each, effect=1.6)
+    adata.obs["patient"] = np.arange(adata.n_obs) // (2 * n_each)
+    adata.X += np.random.default_rng(0).normal(0, 4, (12, 1000))[adata.obs["patient"]]
+    paired, ignored = (by_gene(quick_select(adata, donor=d))["selected"] for d in ("patient", None))
+    assert paired[:60].sum() > 30 > 10 * ignored[:60].sum()
+    assert paired[60:].sum() < 0.2 * paired.sum()
+
+
+def test_a_few_unpaired_samples_do_not_drown_the_pairs(planted, quick_select, by_gene):
+    adata = planted(0, n=32, effect=1.6)
+    adata.obs["patient"] = np.r_[np.arange(26) // 2, 13:19]
+    adata.X += np.random.default_rng(0).normal(0, 4, (19, 1000))[adata.obs["patient"]]
+    every, pairs = (
+        by_gene(quick_select(a, donor="patient", transform="none"))
+        for a in (adata, adata[:26].copy())
+    )
+    assert every["selected"].sum() >= 0.9 * pairs["selected"].sum() > 25
+
+
+def test_genes_too_rare_to_test_do_not_count_against_the_rest(planted, quick_select, by_gene):
+    adata = planted(0, p=200, effect=0.6)
+    rare = np.zeros((80, 2000))
+    rare[np.random.default_rng(0).integers(80, size=(2, 2000)), np.arange(2000)] = 1
+    wider = AnnData(np.hstack([adata.X, rare]), obs=adata.obs)
+    few, many = (by_gene(quick_select(a, transform="none"))["q_value"] for a in (adata, wider))
+    np.testing.assert_allclose(many[:200], few, rtol=1e-4)
+    assert (many[200:] == 1).all()
+
+
+def test_a_rare_class_gets_no_rare_genes_by_chance(quick_select):
+    n_runs_with_genes = 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = sparse.csr_array(rng.poisson(rng.lognormal(-3.5, 1.5, 1500), (600, 1500)))
+        obs = pd.DataFrame({"label": np.arange(600) < 12}).rename(index=str)
+        n_runs_with_genes += (
+            sg.get.summary(quick_select(AnnData(X, obs=obs), n_folds=2))["n_selected"] > 0
+        )
+    assert n_runs_with_genes <= 2
+
+
+def test_permutations_widen_a_null_that_theory_makes_too_narrow(study_of):
+    """A few outliers among genes of one variance get that variance lent, and so too large a t."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((12, 1000)) * np.where(np.arange(1000) % 25, 1, 12)
+    codes = np.arange(12) % 2
+    heavy, normal = (
+        gene_tests(study_of(x, codes), None, 100)[0] for x in (X, rng.standard_normal(X.shape))
+    )
+    assert heavy.inflation > 1.02
+    assert normal.inflation == 1
+
+
+@pytest.mark.parametrize("n_cases", [8, 20])
+def test_a_gene_that_only_one_class_has_is_a_finding(planted, quick_select, by_gene, n_cases):
+    adata = planted(0, n=40, n_true=0, p=400)
+    adata.obs["label"] = np.arange(40) < n_cases
+    adata.X[np.random.default_rng(0).random(adata.shape) < 0.15] = np.nan
+    adata.X[:n_cases, :10], adata.X[n_cases:, :10] = 8 + np.arange(n_cases)[:, None] / 10, np.nan
+    genes = by_gene(quick_select(adata))
+    assert genes["selected"][:10].all() and genes["selected"][10:].sum() <= 4
+    assert set(genes["direction"][:10]) == {"up"}
+    assert (genes["log2_fold_change"][:10] > 0).all()
+
+
+def test_few_donors_give_q_values_and_logged_cells_the_same(make_cells, quick_select, by_gene):
+    adata = make_cells(n_donors=4, n_cells=150, effect=3)
+    of_counts = by_gene(quick_select(adata, "condition"))
+    assert of_counts["selected"][10:15].all() and of_counts["selected"].sum() <= 7
+    adata.X = sparse.csr_matrix(adata.X.multiply(1e4 / adata.X.sum(axis=1))).log1p()
+    of_logs = by_gene(quick_select(adata, "condition"))
+    assert np.corrcoef(of_logs["log2_fold_change"], of_counts["log2_fold_change"])[0, 1] > 0.98
+    assert of_logs["selected"][10:15].all()
+
+
+def test_donors_with_few_cells_of_one_class_make_no_genes(make_cells, quick_select):
+    n_runs_with_genes = 0
+    for seed in range(8):
+        adata = make_cells(seed, n_donors=8, n_cells=150)
+        adata = adata[(adata.obs["condition"] == "control") | (np.arange(2400) % 150 < 9)].copy()
+        n_runs_with_genes += (
+            sg.get.summary(quick_select(adata, "condition", n_folds=2))["n_selected"] > 0
+        )
+    assert n_runs_with_genes <= 2
