@@ -94,7 +94,11 @@ def _doubt(
     # A wrong label makes a patient's two samples one unit, so each sample is judged for itself.
     samples = Units.of(replace(study, exchange=replace(study.exchange, units=None)))
     samples = samples.only(signs_of(samples.codes, contrast) != 0)
-    sides = Tester(samples).true_sides(signs_of(samples.codes, contrast), scores)
+    repeats = np.bincount(samples.donors)[samples.donors] > 1
+    by_donor = np.where(repeats, samples.pairs.max() + 1 + samples.donors, samples.pairs)
+    sides = Tester(replace(samples, pairs=by_donor)).true_sides(
+        signs_of(samples.codes, contrast), scores
+    )
     if sides is None:
         return None
     paired, means = paired_again(samples, sides.expected > 0)

@@ -24,8 +24,8 @@ def planted():
 def by_gene():
     """The first contrast's table in the order of the matrix."""
 
-    def table(result):
-        genes = sg.get.genes(result, extra=True)
+    def table(result, group=None):
+        genes = sg.get.genes(result, group, extra=True)
         return genes[genes["group"] == genes["group"][0]].set_index("position").sort_index()
 
     return table

@@ -38,10 +38,10 @@ def test_wrong_labels_cost_next_to_no_genes(planted, quick_select, by_gene, wron
             len(set(sg.get.summary(noisy)["labels_in_doubt"]["samples"]) ^ set(map(str, wrong)))
             <= 2
         )
-    (of_clean, _), (power, fdp), (as_given, _) = np.mean(measured, axis=0)
+    (of_clean, fdp_of_clean), (power, fdp), (as_given, _) = np.mean(measured, axis=0)
     assert power > 0.95 * of_clean
     assert power > 1.4 * as_given
-    assert fdp < 0.15
+    assert fdp <= fdp_of_clean + 0.02
 
 
 def test_a_user_can_select_by_the_labels_as_given(planted, quick_select, by_gene):

@@ -15,10 +15,10 @@ def cells(make_cells):
 
 @pytest.mark.parametrize("base", [np.e, 2])
 def test_fold_changes_depend_on_neither_mask_layout_nor_base(cells, quick_select, by_gene, base):
-    expected = by_gene(quick_select(cells))["log2_fold_change"][:10]
+    expected = by_gene(quick_select(cells), "T/NK")["log2_fold_change"][:10]
     logs = np.log1p(cells.X.toarray() * 10 / np.asarray(cells.X.sum(axis=1))) / np.log(base)
     found = [
-        by_gene(quick_select(AnnData(layout(logs), obs=cells.obs), mask_var=mask))[
+        by_gene(quick_select(AnnData(layout(logs), obs=cells.obs), mask_var=mask), "T/NK")[
             "log2_fold_change"
         ][:10]
         for layout, mask in [(sparse.csr_matrix, None), (np.asarray, np.arange(200) < 10)]

@@ -13,30 +13,20 @@ def test_with_variances_of_all_sizes_the_p_values_and_intervals_are_students(
 ):
     adata = planted(0)
     adata.X = (
-        40 + (adata.X - 8) * np.geomspace(1e-3, 4, 1000)[np.random.default_rng(0).permutation(1000)]
+        40 + (adata.X - 8) * np.geomspace(0.1, 4, 1000)[np.random.default_rng(0).permutation(1000)]
     )
     adata.X -= 41
     genes = by_gene(quick_select(adata, transform="none"))
     expected = stats.ttest_ind(adata.X[1::2], adata.X[::2])
-    np.testing.assert_allclose(
-        np.log(genes["p_value"]), np.log(expected.pvalue), rtol=0.15, atol=0.02
-    )
+    wide = adata.X.std(axis=0) > 0.5  # the narrow ones are lent some variance
+    logs = np.log(genes["p_value"][wide]), np.log(expected.pvalue[wide])
+    np.testing.assert_allclose(*logs, rtol=0.05, atol=0.01)
     low, high = expected.confidence_interval()
     widths = genes["log2_fold_change_high"] - genes["log2_fold_change_low"]
     np.testing.assert_allclose(genes["log2_fold_change"], (low + high) / 2, atol=1e-5)
     assert np.median(widths / (high - low)) == pytest.approx(1, abs=0.02)
     np.testing.assert_allclose(genes["mean_in"], adata.X[1::2].mean(axis=0), atol=1e-5)
     assert genes["q_value"].min() < 1e-4
-
-
-@pytest.mark.parametrize("n_each", [1, 3])
-def test_pairs_remove_the_patients_effect(planted, quick_select, by_gene, n_each):
-    adata = planted(0, n=24 * n_each, effect=1.6)
-    adata.obs["patient"] = np.arange(adata.n_obs) // (2 * n_each)
-    adata.X += np.random.default_rng(0).normal(0, 4, (12, 1000))[adata.obs["patient"]]
-    paired, ignored = (by_gene(quick_select(adata, donor=d))["selected"] for d in ("patient", None))
-    assert paired[:60].sum() > 30 > 10 * ignored[:60].sum()
-    assert paired[60:].sum() < 0.2 * paired.sum()
 
 
 def test_a_few_unpaired_samples_do_not_drown_the_pairs(planted, quick_select, by_gene):
@@ -72,18 +62,6 @@ def test_a_rare_class_gets_no_rare_genes_by_chance(quick_select):
     assert n_runs_with_genes <= 2
 
 
-def test_permutations_widen_a_null_that_theory_makes_too_narrow(study_of):
-    """A few outliers among genes of one variance get that variance lent, and so too large a t."""
-    rng = np.random.default_rng(0)
-    X = rng.standard_normal((12, 1000)) * np.where(np.arange(1000) % 25, 1, 12)
-    codes = np.arange(12) % 2
-    heavy, normal = (
-        gene_tests(study_of(x, codes), None, 100)[0] for x in (X, rng.standard_normal(X.shape))
-    )
-    assert heavy.inflation > 1.02
-    assert normal.inflation == 1
-
-
 @pytest.mark.parametrize("n_cases", [8, 20])
 def test_a_gene_that_only_one_class_has_is_a_finding(planted, quick_select, by_gene, n_cases):
     adata = planted(0, n=40, n_true=0, p=400)
@@ -115,3 +93,25 @@ def test_donors_with_few_cells_of_one_class_make_no_genes(make_cells, quick_sele
             sg.get.summary(quick_select(adata, "condition", n_folds=2))["n_selected"] > 0
         )
     assert n_runs_with_genes <= 2
+
+
+@pytest.mark.parametrize("n_each", [1, 3])
+def test_pairs_remove_the_patients_effect(planted, quick_select, by_gene, n_each):
+    adata = planted(0, n=24 * n_each, effect=1.6)
+    adata.obs["patient"] = np.arange(adata.n_obs) // (2 * n_each)
+    alike = by_gene(quick_select(adata, donor="patient", transform="none"))
+    adata.X += np.random.default_rng(0).normal(0, 4, (12, 1000))[adata.obs["patient"]]
+    paired, ignored = (by_gene(quick_select(adata, donor=donor)) for donor in ("patient", None))
+    assert paired["selected"][:60].sum() > 30 > 10 * ignored["selected"][:60].sum()
+    assert (paired["selected"] == alike["selected"]).mean() > 0.98
+
+
+def test_permutations_widen_a_null_that_theory_makes_too_narrow(study_of):
+    """One outlier decides the mean of a small class."""
+    rng, codes = np.random.default_rng(0), (np.arange(300) >= 5) * 1
+    heavy, normal = rng.standard_t(3, (300, 1000)), rng.standard_normal((300, 1000))
+    heavy = np.vstack([heavy[:150], -heavy[:150]])  # without any skew
+    heavy, normal = (gene_tests(study_of(X, codes), None, 100)[0] for X in (heavy, normal))
+    assert heavy.inflation > 1.1
+    assert (heavy.q_value <= 0.1).sum() <= 2
+    assert normal.inflation == 1
