@@ -10,7 +10,7 @@ validation:
 nav:
   - index.md
   - Using it: [cli.md, results.md, formats.md, figures.md, estimators.md, api.md]
-  - How it works: [method.md, accuracy.md, paper.md, performance.md]
+  - How it works: [method.md, gene-test.md, gene-list.md, accuracy.md, paper.md, performance.md]
   - architecture.md
 plugins:
   - search

@@ -93,7 +93,7 @@ def run_glmnet(job, **arrays):
     return run_peer(["Rscript", HERE / "peers" / "glmnet.R", job], **arrays)
 
 
-def run_gene_tests(job, studies):
+def run_gene_tests(job, studies, min_count=10):
     """From each (X, 0/1 labels, pairs or None), q-values and fold changes: 2 x tests x genes."""
     arrays = {
         f"{name}_{k}": array
@@ -101,7 +101,9 @@ def run_gene_tests(job, studies):
         for name, array in {"X": X, "y": np.transpose(labels), "pairs": pairs}.items()
         if array is not None
     }
-    found = run_peer(["Rscript", HERE / "peers" / "gene_tests.R", job], **arrays)
+    found = run_peer(
+        ["Rscript", HERE / "peers" / "gene_tests.R", job], min_count=[min_count], **arrays
+    )
     return [
         np.array([found[f"{name}_{k}"].T for name in ("q", "change")]) for k in range(len(studies))
     ]

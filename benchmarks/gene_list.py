@@ -22,6 +22,7 @@ from planted import COUNTS, Setting, background, plant
 import srdgene as sg
 
 FDR = 0.1
+LEAST_READS = 1  # edgeR's usual filter of 10 would cost the peers some planted genes
 UNTUNED = ["colon", "gordon", "breast_vdx", "crc_paired_fpkm", *COUNTS]
 EFFECTS = [(30, 1.2), (200, 1.0), (200, 0.6)]
 POWER = {
@@ -78,7 +79,8 @@ def planted_runs(options, settings, *, with_edger):
             draws = [plant(X, setting, np.random.default_rng(seed)) for seed in seeds]
             both = [(x, sides(labels) + sides(true), None) for x, true, labels, _ in draws]
             limma = [
-                np.split(q, 2) for q, _ in run_gene_tests("voom" if are_counts else "trend", both)
+                np.split(q, 2)
+                for q, _ in run_gene_tests("voom" if are_counts else "trend", both, LEAST_READS)
             ]
             transform = "auto" if are_counts else "none"
             found = {
@@ -86,9 +88,9 @@ def planted_runs(options, settings, *, with_edger):
                 "limma": [given for given, _ in limma],
                 "limma, true labels": [true for _, true in limma],
             }
-            if are_counts and with_edger:
+            if are_counts and with_edger and setting.effect == 1:  # it is slow
                 given = [(x, sides(labels), None) for x, _, labels, _ in draws]
-                found["edgeR"] = [q for q, _ in run_gene_tests("edgeR", given)]
+                found["edgeR"] = [q for q, _ in run_gene_tests("edgeR", given, LEAST_READS)]
             runs += [
                 (title, are_counts, method, *scored(q, draw[3]))
                 for method, tables in found.items()
@@ -114,7 +116,7 @@ def power(options):
     runs = planted_runs(options, POWER, with_edger=True)
     show_runs("Planted genes", runs[runs["method"] != "edgeR"])
     if runs["counts"].any():
-        show_runs("The counts alone", runs[runs["counts"]])
+        show_runs("The counts alone", runs[runs["counts"] & runs["setting"].str.contains("1.0 SD")])
     runs = runs[runs["method"] != "edgeR"]
     means = runs.groupby([runs["setting"].str.split(", ").str[-1], "method"])["power"].mean()
     show("Mean power", means.unstack().reset_index().to_dict("records"))

@@ -2,6 +2,8 @@
 suppressMessages(library(edgeR))
 source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "arrays.R"))
 
+min_count <- load_array("min_count")
+
 # Study k is X_k, samples x genes, with a column of labels from 0 to 1 in y_k for each test, and
 # perhaps pairs_k. Genes that are too faint to test get a q-value of 1.
 for (k in seq_along(list.files(pattern = "^X_")) - 1) {
@@ -10,7 +12,7 @@ for (k in seq_along(list.files(pattern = "^X_")) - 1) {
   pairs <- if (file.exists(named("pairs"))) factor(load_array(named("pairs")))
   tables <- apply(as.matrix(load_array(named("y"))), 2, function(y) {
     design <- if (is.null(pairs)) model.matrix(~y) else model.matrix(~ y + pairs)
-    kept <- if (job == "trend") rowSums(X > apply(X, 1, min)) > 2 else filterByExpr(X, group = y)
+    kept <- if (job == "trend") rowSums(X > apply(X, 1, min)) > 2 else filterByExpr(X, group = y, min.count = min_count)
     if (job != "trend") reads <- calcNormFactors(DGEList(X[kept, ]))
     if (job == "edgeR") {
       found <- glmQLFTest(glmQLFit(estimateDisp(reads, design), design), coef = 2)$table

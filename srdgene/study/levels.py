@@ -8,7 +8,7 @@ from srdgene.errors import InputError
 from srdgene.messages import Notes, option
 from srdgene.study.columns import MISSING, levels_of, require_column
 from srdgene.study.design import StudyDesign
-from srdgene.study.labels import natural_order
+from srdgene.study.naming import natural_order
 from srdgene.study.options import Options
 
 MAX_LEVELS = 500

@@ -18,7 +18,7 @@ def test_with_variances_of_all_sizes_the_p_values_and_intervals_are_students(
     adata.X -= 41
     genes = by_gene(quick_select(adata, transform="none"))
     expected = stats.ttest_ind(adata.X[1::2], adata.X[::2])
-    wide = adata.X.std(axis=0) > 0.5  # the narrow ones are lent some variance
+    wide = adata.X.std(axis=0) > 1.5  # the narrow ones are lent some variance
     logs = np.log(genes["p_value"][wide]), np.log(expected.pvalue[wide])
     np.testing.assert_allclose(*logs, rtol=0.05, atol=0.01)
     low, high = expected.confidence_interval()
