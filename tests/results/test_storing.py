@@ -1,9 +1,11 @@
 import anndata
 import pandas as pd
+import pytest
 
 import srdgene as sg
 
 
+@pytest.mark.filterwarnings("ignore:The .future.infer_string. option")  # always on in pandas 3
 def test_anndata_writes_a_result_made_with_inferred_strings(tmp_path):
     adata = sg.datasets.simulate(n_samples=30, n_genes=30)
     with pd.option_context("future.infer_string", True):
