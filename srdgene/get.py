@@ -10,7 +10,16 @@ from anndata import AnnData
 from srdgene.errors import InputError
 from srdgene.schema import check_schema
 
-__all__ = ["genes", "model", "panel", "panel_curve", "samples", "summary"]
+__all__ = [
+    "cohort_genes",
+    "cohorts",
+    "genes",
+    "model",
+    "panel",
+    "panel_curve",
+    "samples",
+    "summary",
+]
 
 
 def result(adata: AnnData, *, key: str = "srdgene") -> Mapping[str, Any]:
@@ -72,6 +81,23 @@ def panel(adata: AnnData, *, key: str = "srdgene", extra: bool = False) -> pd.Da
 def panel_curve(adata: AnnData, *, key: str = "srdgene") -> pd.DataFrame:
     """The out-of-fold error of the panel search at each size, as in panel_curve.tsv."""
     return _plain(_panel(adata, key)["curve"])
+
+
+def cohorts(adata: AnnData, *, key: str = "srdgene") -> pd.DataFrame:
+    """Each cohort's errors under a model of the other cohorts, as in cohorts.tsv."""
+    return _plain(_with_cohorts(adata, key)["cohorts"])
+
+
+def cohort_genes(adata: AnnData, *, key: str = "srdgene") -> pd.DataFrame:
+    """Each gene's effect in each cohort, and whether they agree, as in cohort_genes.tsv."""
+    return _plain(_with_cohorts(adata, key)["cohort_genes"])
+
+
+def _with_cohorts(adata: AnnData, key: str) -> Mapping[str, Any]:
+    stored = result(adata, key=key)
+    if "cohorts" not in stored:
+        raise InputError("This result has no cohorts; give srdgene.tl.select a cohort column.")
+    return stored
 
 
 def _panel(adata: AnnData, key: str) -> Mapping[str, Any]:

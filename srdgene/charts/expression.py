@@ -14,7 +14,9 @@ from srdgene.charts.choice import Result, evenly
 from srdgene.errors import InputError
 from srdgene.prediction.model import Model
 from srdgene.solver.design import Matrix
+from srdgene.study.cohorts.finding import cohort_codes
 from srdgene.values.choice import matrix_of
+from srdgene.values.cohorts import on_common_scale
 from srdgene.values.layout import densified
 
 _MOST_SAMPLES = 5000
@@ -112,13 +114,22 @@ def read_expression(result: Result) -> Expression:
     parts, kept = [], columns >= 0
     transform, in_order = model.transform.restricted(kept), columns[kept]
     has_moved = not np.array_equal(in_order, np.arange(len(source.var)))
-    for place, block in source.blocks(samples["position"].to_numpy()[drawn]):
+    rows = samples["position"].to_numpy()[drawn]
+    cohorts = cohort_codes(adata.obs, model.cohort_column, model.cohorts, rows)
+    for place, block in source.blocks(rows):
         if not place.start:  # a scanpy workflow may since have logged or scaled the matrix
-            model.scale.check(block[:_CHECKED_ROWS])
-        values = transform(block[:, in_order] if has_moved else block)
+            scale = model.scale if cohorts is None else model.cohorts[cohorts[0]].scale
+            alike = block if cohorts is None else block[cohorts[place] == cohorts[0]]
+            scale.check(alike[:_CHECKED_ROWS])
+        block = block[:, in_order] if has_moved else block
+        if cohorts is None:
+            values = transform(block)
+        else:
+            values = on_common_scale(block, cohorts[place], model.cohorts, model.transform, kept)
         parts.append(values.astype(np.float32, copy=False))
     X = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
     unit = _UNITS.get(model.transform.kind, "Expression, as given")
+    unit = unit if cohorts is None else "Expression, with the cohorts aligned"
     var, places = source.var.iloc[in_order], np.where(kept, kept.cumsum() - 1, -1)
     sizes = np.bincount(codes)
     return Expression(X, var, places, samples.iloc[drawn], classes, codes[drawn], sizes, unit)

@@ -53,6 +53,12 @@ def select(
     where: Annotated[
         list[str] | None, _in("Study", "Use only these samples; repeatable.", metavar="COL=A,B")
     ] = None,
+    cohort: Annotated[
+        str,
+        _in(
+            "Study", "The column of studies or platforms to align; or auto, or none.", metavar="COL"
+        ),
+    ] = "auto",
     samples: shared.Samples = None,
     annotation: shared.Annotation = None,
     layer: shared.Layer = None,
@@ -129,7 +135,14 @@ def select(
             check_h5ad(annotated, inputs, force=force)
         if panel is None and (include or exclude):
             raise InputError("--include and --exclude are for a panel; add --panel N.")
-        columns = [donor, size_factors, within, *(covariate or ()), *(conditions(where) or ())]
+        columns = [
+            donor,
+            cohort,
+            size_factors,
+            within,
+            *(covariate or ()),
+            *(conditions(where) or ()),
+        ]
         named = [name for name in columns if name and name not in ("auto", "none")]
         adata = read(
             data, samples, annotation, groupby=groupby, sample_columns=named, backed="auto",
@@ -150,7 +163,7 @@ def select(
             n_folds=folds, n_permutations=permutations, max_per_side=max_per_side, fdr=fdr,
             mask_var=gene_list(genes) or None, housekeeping=gene_list(housekeeping),
             size_factors=size_factors, where=conditions(where), trust_labels=trust_labels,
-            within=within, rng=seed, **workers,
+            within=within, cohort=cohort, rng=seed, **workers,
         )  # fmt: skip
         if panel is not None:
             tl.panel(

@@ -11,11 +11,17 @@ from srdgene.errors import InputError
 from srdgene.io.columns import annotated_matrix, text_index
 from srdgene.io.job import Job
 from srdgene.io.memory import require_memory
+from srdgene.io.shared_genes import on_shared_genes
 from srdgene.messages import listed
+
+_LEAST_STUDY = 5  # samples
 
 
 def combine(parts: list[AnnData], files: list[str], stems: list[str], job: Job) -> AnnData:
-    """Stack the samples of `parts`, which must hold the same genes, in any order."""
+    """Stack the samples of `parts`. Files of a sample or two must hold the same genes."""
+    are_studies = all(part.X is not None and part.n_obs >= _LEAST_STUDY for part in parts)
+    if are_studies and any(set(part.var_names) != set(parts[0].var_names) for part in parts):
+        parts = on_shared_genes(parts, files, job)
     genes = parts[0].var_names
     matrices = []
     for part, file in zip(parts, files, strict=True):

@@ -12,7 +12,7 @@ from srdgene.messages import Notes, listed
 from srdgene.prediction.model import Model
 from srdgene.prediction.newdata import reading
 from srdgene.prediction.newdata.judging import judge_of, misfit
-from srdgene.study.cohorts import cohorts_to_predict
+from srdgene.study.cohorts.finding import cohorts_to_predict
 from srdgene.study.columns import require_column
 from srdgene.study.covariates import encode_all
 from srdgene.values.choice import matrix_of

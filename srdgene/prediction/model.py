@@ -21,11 +21,11 @@ from srdgene.schema import SCHEMA_VERSION, check_schema
 from srdgene.solver.design import Matrix
 from srdgene.study.covariates import Covariate
 from srdgene.study.setup import Setup
-from srdgene.values.cohorts import Cohort
+from srdgene.values.cohorts import AlignedSource, Cohort
 from srdgene.values.scale import Scale
 from srdgene.values.transform import Transform
 
-_DIGITS = {"portrait": 5, "cohorts": 6}  # they need no more, and would double the file
+_DIGITS = {"portrait": 5, "cohorts": 5}  # they need no more, and would double the file
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,10 @@ class Model:
         ]
         keys = gene_keys(setup.values.source.var)
         keys = {kind: names for kind, names in keys.items() if names != model.gene_ids}
+        if isinstance(source := setup.values.source, AlignedSource):
+            column, cohorts = str(setup.design.options.cohort), source.cohorts
+            model = replace(model, cohort_column=column, cohorts=cohorts)
+            model = replace(model, transform=source.first, scale=cohorts[0].scale)
         return replace(model, members=members, gene_keys=keys, portrait=portrait)
 
     @property
@@ -157,8 +161,8 @@ class Model:
             yield "sizer", 0 <= z.power <= 1
         yield "cohorts", bool(self.cohorts) == (self.cohort_column is not None)
         for c in self.cohorts:
-            yield "cohorts", by_gene(c.genes, c.gains, c.offsets) and all(c.gains > 0)
-            yield "cohorts", covers(c.transform)
+            yield "cohorts", c.gains.shape == c.offsets.shape == (n_genes,)
+            yield "cohorts", all(c.gains > 0) and covers(c.transform)
         if self.portrait is not None:
             yield "portrait", by_gene(self.portrait.landmarks.genes)
             yield "portrait", self.portrait.suits(self.scores, n_classes, width)

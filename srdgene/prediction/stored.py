@@ -62,12 +62,13 @@ def parsed(kind: Any, stored: Any, name: str) -> Any:
 
 def _array(stored: Any, name: str) -> ndarray:
     whole = name.endswith("genes")
-    try:
-        array = np.array(stored)
-    except ValueError:  # rows of different lengths
-        array = np.array(None)
-    fits = array.ndim > 0 and (not array.size or array.dtype.kind in ("i" if whole else "if"))
-    _require(fits and bool((np.abs(array) < _LARGEST).all()), name, "a list of numbers")
+    array = np.array(stored if isinstance(stored, list | ndarray) else [None], object)
+    kinds = set(map(type, array.ravel()))
+    are_numbers = bool not in kinds and all(
+        issubclass(k, Integral if whole else Real) for k in kinds
+    )
+    largest = 2**62 if whole else _LARGEST
+    _require(are_numbers and all(abs(n) < largest for n in array.flat), name, "a list of numbers")
     return array.astype(np.int64 if whole else np.float64)
 
 

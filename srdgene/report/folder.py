@@ -23,6 +23,8 @@ FILES = (
     "panel.tsv",
     "panel_curve.tsv",
     "panel_model.json",
+    "cohorts.tsv",
+    "cohort_genes.tsv",
 )
 
 
@@ -44,6 +46,9 @@ def write_folder(
         tables["panel"] = get.panel(adata, key=key)
         tables["panel_curve"] = get.panel_curve(adata, key=key)
         contents["panel_model.json"] = _json(get.model(adata, key=key, panel=True))
+    if "cohorts" in get.result(adata, key=key):
+        tables["cohorts"] = get.cohorts(adata, key=key)
+        tables["cohort_genes"] = get.cohort_genes(adata, key=key)
     contents |= {f"{name}.tsv": to_tsv(table).encode() for name, table in tables.items()}
     if excel:
         from srdgene.report.workbook import to_xlsx

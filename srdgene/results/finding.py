@@ -93,6 +93,10 @@ def announce(result: Mapping[str, Any]) -> None:
         f"{low:.1%} to {high:.1%}).",
         extra={"style": ""},
     )
+    if "cohorts" in result:
+        known = result["cohorts"].dropna(subset="balanced_error").itertuples()
+        if errors := ", ".join(f"{row.balanced_error:.1%} in {row.cohort}" for row in known):
+            logger.info(f"Balanced error with each cohort held out: {errors}.", extra={"style": ""})
     suspects = samples[samples["suspect"]].sort_values("suspect_score", ascending=False)["sample"]
     if len(suspects):
         logger.info(f"Check the labels of {listed(suspects)}.", extra={"style": ""})

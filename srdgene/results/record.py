@@ -12,6 +12,8 @@ from numpy import ndarray
 from srdgene.errors import InputError
 from srdgene.fitting.plan import Plan
 from srdgene.messages import Notes
+from srdgene.prediction.classify import Classified
+from srdgene.results.cohorts import cohort_tables
 from srdgene.results.curves import curve_table, path_table
 from srdgene.results.genes import gene_table
 from srdgene.results.samples import assess_samples
@@ -32,6 +34,7 @@ def record(
     setup: Setup,
     plan: Plan,
     selection: Selection,
+    held_out: dict[int, Classified],
     notes: Notes,
     *,
     fdr: float,
@@ -40,6 +43,7 @@ def record(
     tested = run_tests(adata, setup, plan, selection.predictor.scores.mean(axis=0), fdr)
     genes = gene_table(setup, selection, tested, plan.n_models, notes)
     samples = assess_samples(setup, selection)
+    cohorts = cohort_tables(setup, held_out, genes, notes)
     summary = summarise(setup, plan, selection, tested, genes, samples, notes, n_folds=n_folds)
     return {
         "schema_version": SCHEMA_VERSION,
@@ -52,6 +56,7 @@ def record(
         "cv_curve": curve_table(setup, selection),
         "stability_path": path_table(setup, selection),
         "fingerprint": fingerprint(setup.study),
+        **cohorts,
         **rank_genes_groups_fields(setup, genes),
     }
 

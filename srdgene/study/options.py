@@ -21,6 +21,7 @@ class Options:
     donor: Any = "auto"
     label_of: str = "auto"
     covariates: Any = ()
+    cohort: Any = None
     where: Any = None
     within: Any = None
     trust_labels: bool = False
@@ -55,7 +56,8 @@ class Options:
             raise InputError(f"The only preset is 'paper', not {self.preset!r}.")
         if self.transform != "auto" or housekeeping or self.size_factors is not None:
             raise InputError("The preset 'paper' has its own transform; give only one of the two.")
-        return replace(self, class_weight=None, donor=None if self.donor == "auto" else self.donor)
+        donor, cohort = (None if name == "auto" else name for name in (self.donor, self.cohort))
+        return replace(self, class_weight=None, donor=donor, cohort=cohort)
 
     @classmethod
     def stored_in(cls, parameters: Mapping[str, Any]) -> "Options":

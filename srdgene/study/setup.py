@@ -1,5 +1,6 @@
 """From an AnnData and the user's options to the engine's study."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ from anndata import AnnData
 from numpy import ndarray
 
 from srdgene.messages import Notes
+from srdgene.study.cohorts.aligning import aligned_source, within_cohorts
+from srdgene.study.cohorts.finding import find_cohorts
 from srdgene.study.covariates import encode_all
 from srdgene.study.design import Question, StudyDesign, design_of
 from srdgene.study.evidence.masks import follows_labels
@@ -17,7 +20,8 @@ from srdgene.study.scaling import filled_rows, transform_of
 from srdgene.study.study import Exchange, Study
 from srdgene.study.ties import find_ties
 from srdgene.values.choice import gene_mask, matrix_of
-from srdgene.values.prepare import Prepared, prepare
+from srdgene.values.prepare import Prepared, prepare, sample_rows
+from srdgene.values.transform import Transform
 
 _POOL_PER_CLASS = 5000
 
@@ -37,13 +41,22 @@ def set_up(adata: AnnData, options: Options, mask_var: Any, notes: Notes) -> Set
     mask = gene_mask(source.var, mask_var, notes)
     question = Question.of(adata.obs, filled_rows(source, notes), options, notes)
     classes = question.classes(notes)
-    source, sample, transform = transform_of(adata, source, classes, options, notes)
+    cohort, levels = find_cohorts(adata.obs, source, classes, question.options, notes)
+    question = replace(question, options=replace(question.options, cohort=cohort))
+    if levels is None:
+        source, sample, transform = transform_of(adata, source, classes, options, notes)
+    else:
+        source = aligned_source(adata, source, classes, levels, options, notes)
+        sample, transform = sample_rows(source, classes.rows), Transform()
     ties = None
     if options.donor not in (None, "none"):
         cells = look_like_cells(sample, transform, len(classes.rows))
         encoded = encode_all(*question.covariates(classes.rows))
         sketch = sketch_of(source, classes.rows, classes.codes, encoded, transform, sample)
-        ties = find_ties(adata.obs, source, classes, sketch, question.options, notes, cells=cells)
+        # A cohort is no donor, unless it was merely guessed and its cells may be one donor's.
+        may_be_donor = cohort in (None, options.donor) or (cells and options.cohort == "auto")
+        obs = adata.obs if may_be_donor else adata.obs.drop(columns=cohort)
+        ties = find_ties(obs, source, classes, sketch, question.options, notes, cells=cells)
     design = design_of(question, classes, ties, notes)
     classes, tied = design.classes, design.dependence
 
@@ -62,7 +75,10 @@ def set_up(adata: AnnData, options: Options, mask_var: Any, notes: Notes) -> Set
         return None if by_sample is None else by_sample[values.pool]
 
     codes, represented = classes.codes[values.pool], stands_for(classes.codes, values.pool)
-    pairs = pooled(tied.blocks)
+    blocks, pairs = (
+        within_cohorts(pooled(sets), source, classes.rows[values.pool])
+        for sets in (tied.blocks if tied.strata is None else tied.strata, tied.blocks)
+    )
     study = Study(
         values.X,
         codes,
@@ -71,11 +87,7 @@ def set_up(adata: AnnData, options: Options, mask_var: Any, notes: Notes) -> Set
         settings,
         pooled(tied.donors),
         pooled(design.encoded_covariates),
-        Exchange(
-            pooled(tied.units),
-            pooled(tied.blocks if tied.strata is None else tied.strata),
-            pairs,
-        ),
+        Exchange(pooled(tied.units), blocks, pairs),
         represented,
         follows_labels(values, classes.rows[values.pool], mask, codes, classes.contrasts, pairs),
     )

@@ -13,6 +13,7 @@ from srdgene.results.storing import storable
 from srdgene.results.within import with_levels
 from srdgene.running.progress import running
 from srdgene.selection import engine
+from srdgene.selection.cohorts import hold_out_cohorts
 from srdgene.study.levels import level_options
 from srdgene.study.options import Options
 from srdgene.study.setup import set_up
@@ -29,6 +30,7 @@ def select(
     donor: str | None = "auto",
     label_of: Literal["auto", "cell", "sample"] = "auto",
     covariates: Sequence[str] = (),
+    cohort: str | None = "auto",
     where: Mapping[str, Any] | None = None,
     layer: str | None = None,
     use_raw: bool = False,
@@ -75,6 +77,10 @@ def select(
         whole sample (treated and control). It decides whether cells or donors are the replicates.
     covariates
         `obs` columns to adjust for, such as batch, age or sex.
+    cohort
+        The `obs` column of studies or platforms. They are aligned, genes are tested within them,
+        and each is held out in turn; see `get.cohorts` and `get.cohort_genes`. "auto" takes a
+        column that parts the values into plainly different scales; None takes none.
     where
         Use only the samples with these values, such as `{"site": ["A", "B"]}`.
     within
@@ -146,6 +152,7 @@ def select(
         donor=donor,
         label_of=label_of,
         covariates=covariates,
+        cohort=cohort,
         where=where,
         within=within,
         trust_labels=bool(trust_labels),
@@ -174,7 +181,8 @@ def select(
         )
         with running("Selecting genes", n_jobs, client, progress=progress) as runner:
             selection = engine.select(setup.study, plan, runner)
-        result = record(adata, setup, plan, selection, notes, fdr=fdr, n_folds=n_folds)
+            held_out = hold_out_cohorts(setup, runner)
+        result = record(adata, setup, plan, selection, held_out, notes, fdr=fdr, n_folds=n_folds)
         if mask_var is not None:
             result["mask_var"] = gene_mask(setup.values.source.var, mask_var, Notes(shown=False))
         if levels is not None:

@@ -1,6 +1,7 @@
-"""Studies or platforms in one matrix: whether their scales differ, and how each is read."""
+"""Read the samples of several studies or platforms on one scale."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
@@ -18,24 +19,43 @@ class Cohort:
     """What takes one cohort's values to the common scale: gain x transformed value + offset."""
 
     name: str
-    transform: Transform | None  # None: the one that all cohorts share
+    transform: Transform | None  # None: that of the first cohort, which the model holds
     scale: Scale
-    genes: ndarray  # columns of the source
-    gains: ndarray
+    gains: ndarray  # by gene
     offsets: ndarray
 
 
-@dataclass(frozen=True)
-class LoggedByCohort(Source):
-    """A source whose rows come transformed, each by its cohort's own rule."""
+def on_common_scale(
+    block: Matrix, codes: ndarray, cohorts: Sequence[Cohort], first: Transform, present: ndarray
+) -> Matrix:
+    """`codes` give each row's cohort; the block holds the genes of the mask `present`."""
+    parts, keep_zeros = [], not any(cohort.offsets.any() for cohort in cohorts)
+    for code in np.unique(codes):
+        cohort = cohorts[code]
+        values = (cohort.transform or first).restricted(present)(block[codes == code])
+        if keep_zeros:
+            parts.append(sparse.csr_array(values) @ sparse.diags_array(cohort.gains[present]))
+        else:
+            parts.append(densified(values) * cohort.gains[present] + cohort.offsets[present])
+    places = np.argsort(np.argsort(codes, kind="stable"))
+    if keep_zeros:
+        return sparse.vstack(parts, "csr")[places].sorted_indices()
+    return np.vstack(parts)[places]
 
-    codes: ndarray = field(default_factory=lambda: np.empty(0, np.int64))  # by row of X
-    transforms: tuple[Transform, ...] = ()
+
+@dataclass(frozen=True, kw_only=True)
+class AlignedSource(Source):
+    """A source whose rows come transformed and aligned, each by its cohort's own rule."""
+
+    codes: ndarray  # each row's place in `cohorts`
+    cohorts: list[Cohort]
+    first: Transform
+
+    @property
+    def raw(self) -> Source:
+        return Source(self.X, self.samples, self.var, self.sizes)
 
     def read(self, rows: ndarray) -> Matrix:
-        block, codes = super().read(rows), self.codes[rows]
-        parts = [self.transforms[code](block[codes == code]) for code in np.unique(codes)]
-        places = np.argsort(np.argsort(codes, kind="stable"))
-        if all(map(sparse.issparse, parts)):
-            return sparse.vstack(parts, "csr")[places]
-        return np.vstack([densified(part) for part in parts])[places]
+        every_gene = np.ones(self.X.shape[1], bool)
+        block = super().read(rows)
+        return on_common_scale(block, self.codes[rows], self.cohorts, self.first, every_gene)

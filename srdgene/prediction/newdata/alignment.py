@@ -55,7 +55,10 @@ def align(
         if not (found := placements(by_class, portrait.clouds)):
             return None
         shares = found[0].shares
-    alignment = Alignment(aligned, found)
+    alignment, marks = Alignment(aligned, found), portrait.landmarks
+    called = found[0].undone(by_class).argmax(axis=1)
+    if marks.parts_other_genes(view.of_genes(values, marks.genes), called):
+        return None
     return alignment if alignment.in_doubt(by_class).mean() <= _MOST_IN_DOUBT else None
 
 

@@ -11,6 +11,7 @@ _FLOOR = 0.15  # of the median variance, added to each: rare counts have long ta
 # the array, count and cell studies of benchmarks/cohorts.py pass.
 _TRAINING_BEYOND, _LEAST_RATIO, _TAIL_SDS = 0.005, 2.0, 4.0
 _HARMLESS_SHIFT, _CHANCE_SHIFT = 0.5, 4.0
+_OTHER_GENES = 0.25  # in SDs, of the sets' means about their own
 _LEVEL_SDS, _LEAST_STEADY = 4.0, 15
 
 
@@ -62,7 +63,7 @@ class Landmarks:
 
     def levels(self, values: ndarray, called: ndarray, covariates: ndarray | None) -> ndarray:
         """By how much each sample is higher all round, in the genes that follow the class least."""
-        by_class = self.means[: len(self.spreads)].std(axis=0) / self.spreads.mean(axis=0)
+        by_class = self._class_effects()
         steady = self._residuals(values, called, covariates)[:, by_class <= np.median(by_class)]
         enough = (~np.isnan(steady)).sum(axis=1) >= _LEAST_STEADY
         return np.nanmedian(np.where(enough[:, None], steady, 0.0), axis=1)
@@ -83,6 +84,20 @@ class Landmarks:
     def tolerated_shift(self, n_samples: int) -> float:
         chance = 1 / n_samples + len(self.spreads) / 2 / self.n_samples
         return float(np.sqrt(_HARMLESS_SHIFT**2 + _CHANCE_SHIFT * chance))
+
+    def parts_other_genes(self, values: ndarray, called: ndarray) -> bool:
+        """Whether the sets `called` differ in genes that the classes do not: two batches, then."""
+        by_class, called = self._class_effects(), np.unique(called, return_inverse=True)[1]
+        members = np.eye(called.max() + 1)[called]
+        means, spreads = _moments(values, members, members.shape[1])
+        found = means[called].std(axis=0) / spreads[called].mean(axis=0)
+        known = ~np.isnan(values).all(axis=0)
+        excess = (found - by_class)[known & (by_class <= np.median(by_class))]
+        chance = np.sqrt(len(means) / len(values))
+        return len(excess) > 0 and bool(np.median(excess) > _OTHER_GENES + chance)
+
+    def _class_effects(self) -> ndarray:
+        return self.means[: len(self.spreads)].std(axis=0) / self.spreads.mean(axis=0)
 
     def _residuals(self, values: ndarray, called: ndarray, covariates: ndarray | None) -> ndarray:
         residuals = values - self.means[called]

@@ -10,6 +10,7 @@ from srdgene.prediction.newdata.sizes import Sizer, at_sizes
 from srdgene.prediction.newdata.view import View
 from srdgene.study.sampling import cap_each
 from srdgene.study.setup import Setup
+from srdgene.values.cohorts import AlignedSource
 from srdgene.values.layout import densified
 
 _MOST_SAMPLES = 5000
@@ -22,7 +23,11 @@ def with_sizer(model: Model, setup: Setup) -> Model:
         return model
     cap = max(_MOST_SAMPLES // len(model.classes), 30)
     places = cap_each(study.outcomes, cap, np.random.default_rng(study.settings.seed))
-    blocks = setup.values.source.blocks(setup.design.classes.rows[setup.values.pool[places]])
+    source, rows = setup.values.source, setup.design.classes.rows[setup.values.pool]
+    if isinstance(source, AlignedSource):  # the transform is the first cohort's
+        places = places[source.codes[rows[places]] == 0]
+        source = source.raw
+    blocks = source.blocks(rows[places])
     parts = [(densified(block[:, genes]), transform.sizes(block)) for _, block in blocks]
     raw, sizes = (np.concatenate(part).astype(np.float64) for part in zip(*parts, strict=True))
     raw, places, sizes = raw[sizes > 0], places[sizes > 0], sizes[sizes > 0]
@@ -30,7 +35,7 @@ def with_sizer(model: Model, setup: Setup) -> Model:
 
     columns = np.full(len(model.gene_ids), -1)
     columns[genes] = np.arange(len(genes))
-    view = View.of(columns, transform)
+    view = View.of(columns, transform, *model.cohorts[:1])
     covariates = None if study.covariates is None else study.covariates[places]
     exact, rough = (
         _apartness(

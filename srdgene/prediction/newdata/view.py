@@ -26,10 +26,9 @@ class View:
     def of(
         cls, columns: ndarray, transform: Callable[[Matrix], Matrix], cohort: Cohort | None = None
     ) -> "View":
-        gains, offsets = np.ones(len(columns)), np.zeros(len(columns))
         if cohort is not None:
-            gains[cohort.genes], offsets[cohort.genes] = cohort.gains, cohort.offsets
-        return cls(columns, transform, gains, offsets, columns >= 0)
+            return cls(columns, transform, cohort.gains, cohort.offsets, columns >= 0)
+        return cls(columns, transform, np.ones(len(columns)), np.zeros(len(columns)), columns >= 0)
 
     @property
     def present(self) -> ndarray:

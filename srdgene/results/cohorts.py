@@ -1,0 +1,115 @@
+"""What is stored of a run on several cohorts: each one's error, and each gene's effect in each."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+from scipy.special import chdtrc, stdtrit
+
+from srdgene.messages import Notes, listed
+from srdgene.prediction.classify import Classified
+from srdgene.prediction.validation import figures
+from srdgene.study.columns import MISSING
+from srdgene.study.setup import Setup
+from srdgene.testing.units import Units
+from srdgene.values.cohorts import AlignedSource
+from srdgene.values.layout import filled_with_means, sums_of_squares
+
+_FIGURES = ("balanced_error", "error", "auc", "unassigned")
+
+
+def cohort_tables(
+    setup: Setup, held_out: dict[int, Classified], genes: pd.DataFrame, notes: Notes
+) -> dict[str, Any]:
+    """Nothing, for a run without cohorts. `genes` is the gene table."""
+    source = setup.values.source
+    if not isinstance(source, AlignedSource):
+        return {}
+    names = [cohort.name for cohort in source.cohorts]
+    codes = source.codes[setup.design.classes.rows]
+    errors = _errors(setup, codes[setup.values.pool], held_out).reindex(range(len(names)))
+    errors.insert(0, "cohort", names)
+    errors.insert(1, "n_samples", np.bincount(codes))
+    if skipped := [name for code, name in enumerate(names) if code not in held_out]:
+        notes.warn(
+            f"The other cohorts cannot train a model for {listed(skipped)}: it has no error."
+        )
+    return {
+        "cohorts": errors,
+        "cohort_genes": _effects(setup, codes[setup.values.pool], names, genes),
+    }
+
+
+def _errors(setup: Setup, cohorts: ndarray, held_out: dict[int, Classified]) -> pd.DataFrame:
+    study, rows = setup.study, {}
+    for code, found in held_out.items():
+        own = cohorts == code
+        called = np.where(found.unlike, MISSING, found.by_class.argmax(axis=1))
+        donors = None if study.donors is None else study.donors[own]
+        measured = figures(found.by_class, called, study.outcomes[own], donors)
+        rows[code] = [
+            number
+            for name in _FIGURES
+            for number in (measured[name, None][0] if (name, None) in measured else [np.nan] * 3)
+        ]
+    columns = [f"{name}{end}" for name in _FIGURES for end in ("", "_low", "_high")]
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=columns).astype(float)
+    return table.drop(columns=["unassigned_low", "unassigned_high"])
+
+
+def _effects(setup: Setup, cohorts: ndarray, names: list[str], genes: pd.DataFrame) -> pd.DataFrame:
+    """A row for each contrast, fitted gene and cohort, in the order of the gene table."""
+    study, fitted = setup.study, setup.values.fitted
+    units = Units.of(study)
+    firsts, tables = units.members.argmax(axis=1), []
+    for contrast, (_, ranked) in enumerate(genes.groupby("group", observed=True, sort=False)):
+        signs = study.signs(contrast)[firsts]
+        by_cohort = [
+            _hedges(units, signs * (cohorts[firsts] == code)) for code in range(len(names))
+        ]
+        effects, variances, half_widths = np.stack(by_cohort, axis=-1)  # genes x cohorts
+        known, weights = ~np.isnan(effects), np.nan_to_num(1 / variances)
+        common = np.nansum(effects * weights, axis=1) / np.maximum(weights.sum(axis=1), 1e-300)
+        scatter = np.nansum(weights * (effects - common[:, None]) ** 2, axis=1)
+        n_known = known.sum(axis=1)
+        agree = (n_known > 1) & (np.abs(np.nansum(np.sign(effects), axis=1)) == n_known)
+        differ = np.where(n_known > 1, chdtrc(np.maximum(n_known - 1, 1), scatter), np.nan)
+        ranked = ranked[ranked["position"].isin(fitted)]
+        at = np.searchsorted(fitted, ranked["position"])
+        table = ranked[["group", "gene", "symbol"]].iloc[np.repeat(np.arange(len(at)), len(names))]
+        tables.append(
+            table.assign(
+                cohort=pd.Categorical.from_codes(np.tile(np.arange(len(names)), len(at)), names),
+                effect=effects[at].ravel(),
+                low=(effects - half_widths)[at].ravel(),
+                high=(effects + half_widths)[at].ravel(),
+                agree=np.repeat(agree[at], len(names)),
+                p_heterogeneity=np.repeat(differ[at], len(names)),
+            )
+        )
+    return pd.concat(tables, ignore_index=True)
+
+
+def _hedges(units: Units, signs: ndarray) -> ndarray:
+    """By gene: the sides' difference in SDs, its variance, and half its 95% interval.
+
+    In SDs, platforms can be compared, and no alignment changes it. Covariates are regressed out.
+    """
+    rows = np.flatnonzero(signs)
+    up, down = int((signs > 0).sum()), int((signs < 0).sum())
+    if min(up, down) < 2:
+        return np.full((3, units.values.shape[1]), np.nan)
+    X = filled_with_means(units.values[rows])
+    left, singular, _ = np.linalg.svd(
+        np.column_stack([np.ones(len(rows)), units.covariates[rows]]), full_matrices=False
+    )
+    basis = left[:, singular > 1e-9 * singular[0]]
+    side = (signs[rows] - basis @ (signs[rows] @ basis)) / 2
+    information, n_free = max(side @ side, 1e-12), max(len(rows) - basis.shape[1] - 1, 2)
+    difference, total = X.T @ side / information, sums_of_squares(X)
+    noise = total - ((X.T @ basis) ** 2).sum(axis=1) - difference**2 * information
+    spread = np.sqrt(np.where(noise > 1e-12 * total, noise, np.nan) / n_free)
+    effect = difference / spread * (1 - 3 / (4 * n_free - 1))
+    variance = 1 / information + effect**2 / (2 * len(rows))
+    return np.array([effect, variance, stdtrit(n_free, 0.975) * np.sqrt(variance)])
