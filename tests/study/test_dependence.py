@@ -81,7 +81,7 @@ def test_genes_that_only_track_a_covariate_are_not_reported(quick_select, covari
         genes = sg.get.genes(result, extra=True)
         return (genes["selected"] & genes["position"].between(first, last)).sum()
 
-    assert n_found(quick_select(confounded(0, covariate)), 10, 59) > 20
+    assert n_found(quick_select(confounded(0, covariate), cohort=None), 10, 59) > 20
     results = [
         quick_select(confounded(seed, covariate), covariates=[covariate]) for seed in range(5)
     ]
