@@ -1,6 +1,5 @@
 """Classify new samples with a saved model."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +7,12 @@ import pandas as pd
 from anndata import AnnData
 from numpy import ndarray
 
+from srdgene.annotation.matching import Match
 from srdgene.messages import Notes, listed
 from srdgene.prediction.model import Model
 from srdgene.prediction.newdata import reading
 from srdgene.prediction.newdata.judging import judge_of, misfit
+from srdgene.prediction.newdata.view import View
 from srdgene.study.cohorts.finding import cohorts_to_predict
 from srdgene.study.columns import require_column
 from srdgene.study.covariates import encode_all
@@ -80,12 +81,18 @@ def classify_cohort(
     count = min(len(rows), _JUDGED_SAMPLES, max(_JUDGED_VALUES // source.X.shape[1], 100))
     judged = rows[np.linspace(0, len(rows) - 1, count).astype(np.int64)]
     sample = few if count == few.shape[0] else source.read(judged)
-    view, *others = reading.views(model, match, few, notes)
-    if others:
-        view = min([view, *others], key=lambda v: misfit(model, v, sample, adjusting(judged)))
+
+    def best_view(match: Match) -> View:
+        view, *others = reading.views(model, match, few, notes)
+        if not others:
+            return view
+        return min([view, *others], key=lambda v: misfit(model, v, sample, adjusting(judged)))
+
+    view = best_view(match)
     measured = reading.measured_genes(model, view, sample)
-    model, missing = reading.without_absent(model, view, measured, notes)
-    view = replace(view, measured=measured)
+    model, missing = reading.without_absent(model, measured, notes)
+    if not np.array_equal(measured, view.present):  # blanks must not count in a sample's size
+        view = best_view(match._replace(columns=np.where(measured, match.columns, -1)))
     judge = judge_of(model, view, sample, adjusting(judged), who, notes)
 
     by_class, unlike = np.empty((len(rows), len(model.classes))), np.empty(len(rows), bool)

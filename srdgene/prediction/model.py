@@ -84,9 +84,7 @@ class Model:
             setup.design.classes,
         )
         rows = np.arange(len(study.codes)) if rows is None else rows
-        portrait = portray(
-            setup, predictor.models, rows, by_class, trusted, own_genes_only=is_panel
-        )
+        portrait = portray(setup, predictor, rows, by_class, trusted, is_panel=is_panel)
         members = [
             classes.labels_of(np.unique(study.codes[study.outcomes == outcome]))
             for outcome in range(len(model.classes))

@@ -25,13 +25,17 @@ from srdgene.study.study import Study
 class Predictor:
     models: list[LinearModel]  # one for each contrast
     mixer: Mixer
+    mixed_rows: ndarray  # what the mixer was fitted on
+    mixed_scores: ndarray
 
     @classmethod
     def assemble(
         cls, study: Study, split: Split, models: Sequence[LinearModel], scores: ndarray
     ) -> "Predictor":
         """`scores` are those of the split's `mixing_rows` x contrasts."""
-        return cls(list(models), fit_mixer(study, mixing_rows(study, split), scores))
+        rows = mixing_rows(study, split)
+        mixer = fit_mixer(study, rows, scores)
+        return cls(list(models), mixer, rows, mixer(scores))
 
 
 def predictors(

@@ -14,9 +14,10 @@ from srdgene.prediction.newdata.portrait import Portrait
 from srdgene.prediction.newdata.reading import gene_weights
 from srdgene.prediction.newdata.view import View
 from srdgene.solver.design import Matrix
-from srdgene.values.layout import stored_values
+from srdgene.values.layout import densified, stored_values, suits_sparse
 
 _MOST_BLANK = 0.6  # of a score's weight, in one sample
+_NEVER_FLAT = 100  # genes; a cell may well have no count in a panel's
 _SOME_ALIKE = 0.2  # if so many samples are alike and show no shift, the others are of new classes
 _MANY_UNLIKE = 0.25
 _BEARABLE_SHIFT = 0.9  # in SDs; it moves a score by less than a class's own spread
@@ -58,12 +59,15 @@ class Judge:
         return Verdict(by_class, blank | far | (not self.trusts))
 
     def _mostly_blank(self, values: Matrix) -> ndarray:
+        """Samples that hold one value throughout, or none for most of some score."""
+        flat = densified(values.max(axis=1) - values.min(axis=1)).ravel() == 0
+        flat &= values.shape[1] >= _NEVER_FLAT
         if not np.isnan(stored_values(values)).any():
-            return np.zeros(values.shape[0], bool)
+            return flat
         genes = self.model.used_genes
-        weights = gene_weights(self.model) * self.view.measured[genes]
+        weights = gene_weights(self.model) * self.view.present[genes]
         lost = np.isnan(self.view.of_genes(values, genes)) @ weights.T
-        return (lost > _MOST_BLANK * weights.sum(axis=1)).any(axis=1)
+        return flat | (lost > _MOST_BLANK * weights.sum(axis=1)).any(axis=1)
 
     def _far_from_an_old_model(self, values: Matrix, covariates: ndarray | None) -> ndarray:
         scorers = [self.view.scorer(score) for score in self.model.scores]
@@ -138,7 +142,7 @@ def _levelled(
     judge: Judge, portrait: Portrait, values: Matrix, covariates: ndarray | None
 ) -> Judge:
     """Without what was added to every value, which even one sample shows."""
-    if not isinstance(values, ndarray):
+    if judge.model.transform.normalises or suits_sparse(values):
         return judge
     view, marks = judge.view, portrait.landmarks
     called = judge.model.decide(view, values, covariates).argmax(axis=1)

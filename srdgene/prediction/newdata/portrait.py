@@ -8,11 +8,13 @@ from numpy import ndarray
 
 from srdgene.fitting.linear import LinearModel, score_all
 from srdgene.fitting.splits import assign_folds
+from srdgene.prediction.calibration import class_scores
 from srdgene.prediction.metrics import wrongness
 from srdgene.prediction.newdata.absent import Contributions
 from srdgene.prediction.newdata.clouds import Clouds
 from srdgene.prediction.newdata.landmarks import Landmarks
 from srdgene.prediction.newdata.sizes import logged_total
+from srdgene.prediction.predictor import Predictor
 from srdgene.solver.design import Matrix
 from srdgene.study.sampling import cap_each
 from srdgene.study.setup import Setup
@@ -23,6 +25,7 @@ from srdgene.values.shrinkage import shrunken
 _MOST_SAMPLES, _LEAST_PER_CLASS = 2000, 30
 _MOST_LANDMARKS, _FEWEST_LANDMARKS, _LANDMARK_NUMBERS = 300, 60, 12_000
 _N_FOLDS = 5
+_MANY_FOR_A_PANEL = 500
 
 
 @dataclass(frozen=True)
@@ -60,17 +63,24 @@ class Portrait:
 
 def portray(
     setup: Setup,
-    models: list[LinearModel],
+    predictor: Predictor,
     rows: ndarray,
     by_class: ndarray,
     trusted: ndarray,
     *,
-    own_genes_only: bool,
+    is_panel: bool,
 ) -> Portrait:
     """From the study's `rows`, with their out-of-fold scores and whether their label is trusted."""
     study, rng = setup.study, np.random.default_rng(setup.study.settings.seed)
     outcomes, n_outcomes = study.outcomes[rows], by_class.shape[1]
     errors = np.bincount(outcomes, wrongness(by_class, outcomes)) / np.bincount(outcomes)
+    models = predictor.models
+    # Each fold has a mixer of its own, so the saved one's scores show its clouds better. A panel's
+    # are not out of fold, which only many samples can afford.
+    if len(predictor.mixed_rows) >= (_MANY_FOR_A_PANEL if is_panel else 1):
+        rows, trusted = predictor.mixed_rows, trusted[np.searchsorted(rows, predictor.mixed_rows)]
+        by_class = class_scores(predictor.mixed_scores, has_baseline=study.has_baseline)
+        outcomes = study.outcomes[rows]
     too_few = np.bincount(outcomes[trusted], minlength=n_outcomes) < 3
     places = np.flatnonzero(trusted | too_few[outcomes])
     cap = max(_MOST_SAMPLES // n_outcomes, _LEAST_PER_CLASS)
@@ -82,7 +92,7 @@ def portray(
     X = filled_with_means(study.X[rows])
     covariates = None if study.covariates is None else study.covariates[rows]
     contributions, variances = _contributions(study, rows, X, covariates, models)
-    genes = _landmark_genes(models, contributions, variances * (not own_genes_only))
+    genes = _landmark_genes(models, contributions, variances * (not is_panel))
     values = densified(study.X[:, genes][rows]).astype(np.float64)
     landmarks = Landmarks.of(
         setup.values.fitted[genes], values, outcomes, n_outcomes, covariates, folds

@@ -21,7 +21,8 @@ from srdgene.values.scale import choose_transform
 
 _MIN_SHARED_GENES = 0.2  # of those that a sample is normalised over
 _MAX_MISSING_WEIGHT = 0.2  # in a model of 0.1.0, which cannot tell what is left
-_MIN_POWER = 0.55  # of the classes' distance in SDs: an error of 2% has then become 13%
+# Of the classes' distance in SDs, in the mean and for any one. At half, an error of 2% is 15%.
+_MIN_POWER, _MIN_OF_ONE = 0.5, 0.3
 _DEAD_WEIGHT = 0.3  # below it, missing values and zeros are the samples' own affair
 
 
@@ -131,16 +132,16 @@ def measured_genes(model: Model, view: View, sample: Matrix) -> ndarray:
             _, ours, theirs = np.intersect1d(genes, marks.genes, return_indices=True)
             z = (marks.means[: len(model.classes), theirs] - zero[ours]) / marks.spreads[:, theirs]
             unlikely[ours] = n * np.log1p(z**2).min(axis=0) > np.log(1000)
-        # All of a model's markers at zero is as unlikely as any one of them in every class.
-        dead |= zeros & (unlikely | ((weights @ zeros).min() > 0.9 and len(weights) > 1))
+        # If many zeros are no measurements, the others are none either.
+        all_markers = len(weights) > 1 and (weights @ zeros).min() > _DEAD_WEIGHT
+        if all_markers or (weights @ (zeros & unlikely)).max() > _DEAD_WEIGHT / 2:
+            dead |= zeros
     if (weights @ (dead & measured[genes])).max() > _DEAD_WEIGHT:
         measured[genes[dead]] = False
     return measured
 
 
-def without_absent(
-    model: Model, view: View, measured: ndarray, notes: Notes
-) -> tuple[Model, list[str]]:
+def without_absent(model: Model, measured: ndarray, notes: Notes) -> tuple[Model, list[str]]:
     """The model of the `measured` genes, and the names of the others, heaviest first."""
     genes, portrait = model.used_genes, model.portrait
     lost = gene_weights(model) * ~measured[genes]
@@ -158,10 +159,10 @@ def without_absent(
         return model, names
     parts = zip(portrait.contributions, model.scores, strict=True)
     scores, powers = zip(*(c.on(score, measured[score.genes]) for c, score in parts), strict=True)
-    if min(powers) < _MIN_POWER:
+    if np.mean(powers) < _MIN_POWER or min(powers) < _MIN_OF_ONE:
         raise InputError(f"{lack}, and the rest cannot tell '{model.classes[np.argmin(powers)]}'.")
     power, causes = float(np.mean(powers)), [f"{lack}; the others were weighted up."] * bool(names)
-    if model.sizer is not None and lacks_sizes(model, view.present):
+    if model.sizer is not None and lacks_sizes(model, measured):
         power *= model.sizer.power
         causes.append("Each sample's depth or brightness was estimated from the panel's genes.")
     if not causes:

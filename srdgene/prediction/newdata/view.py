@@ -20,15 +20,14 @@ class View:
     transform: Callable[[Matrix], Matrix]  # of the genes that are present, in the model's order
     gains: ndarray
     offsets: ndarray
-    measured: ndarray  # the genes that are present and hold values
 
     @classmethod
     def of(
         cls, columns: ndarray, transform: Callable[[Matrix], Matrix], cohort: Cohort | None = None
     ) -> "View":
         if cohort is not None:
-            return cls(columns, transform, cohort.gains, cohort.offsets, columns >= 0)
-        return cls(columns, transform, np.ones(len(columns)), np.zeros(len(columns)), columns >= 0)
+            return cls(columns, transform, cohort.gains, cohort.offsets)
+        return cls(columns, transform, np.ones(len(columns)), np.zeros(len(columns)))
 
     @property
     def present(self) -> ndarray:
@@ -42,12 +41,12 @@ class View:
     def of_genes(self, values: Matrix, genes: ndarray) -> ndarray:
         """Some genes of `values` on the model's scale, with NaN for those that are absent."""
         dense = densified(values[:, self._places(genes)]).astype(np.float32)
-        gains = np.where(self.measured[genes], self.gains[genes], np.nan).astype(np.float32)
+        gains = np.where(self.present[genes], self.gains[genes], np.nan).astype(np.float32)
         return dense * gains + self.offsets[genes].astype(np.float32)
 
     def scorer(self, score: LinearModel) -> LinearModel:
         """The same score as a function of `values`. An absent gene counts as its mean."""
-        kept = self.measured[score.genes]
+        kept = self.present[score.genes]
         genes = score.genes[kept]
         return replace(
             score,

@@ -45,6 +45,20 @@ def test_cells_scaled_to_another_total_get_the_same_classes(quick_select, total)
     assert ((part == new.obs["label"]) | (part == "unassigned")).mean() > 0.97
 
 
+def test_blank_genes_count_as_absent_ones_in_any_layout(of_five):
+    new = cells(2, range(5), 30)
+    blank = (np.arange(400) < 75) & (np.arange(400) % 2 == 0)
+    expected, X = sg.tl.predict(new[:, ~blank], of_five), np.where(blank, np.nan, new.X.toarray())
+    for layout in (np.array, sparse.csr_array):
+        table = sg.tl.predict(anndata.AnnData(layout(X), obs=new.obs), of_five)
+        pd.testing.assert_frame_equal(table, expected, atol=1e-5)
+
+
+def test_an_empty_cell_is_unassigned(of_five):
+    empty = anndata.AnnData(sparse.csr_array((1, 400)))
+    assert sg.tl.predict(empty, of_five)["predicted"].item() == "unassigned"
+
+
 def test_a_panel_serves_on_its_genes_alone(of_five, caplog):
     genes, new = sg.tl.panel(of_five, 25)["gene"], cells(2, range(5))
     model = sg.get.model(of_five, panel=True)
