@@ -24,10 +24,11 @@ for (k in seq_along(list.files(pattern = "^X_")) - 1) {
       p <- fit$p.value[, 2]
       change <- fit$coefficients[, 2]
     }
-    table <- list(q = rep(1, nrow(X)), change = rep(NaN, nrow(X)))
+    table <- list(p = rep(1, nrow(X)), q = rep(1, nrow(X)), change = rep(NaN, nrow(X)))
+    table$p[kept] <- p
     table$q[kept] <- p.adjust(p, "BH")
     table$change[kept] <- change
     table
   })
-  for (name in c("q", "change")) save_array(sapply(tables, `[[`, name), named(name))
+  for (name in c("p", "q", "change")) save_array(sapply(tables, `[[`, name), named(name))
 }

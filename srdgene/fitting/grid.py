@@ -55,7 +55,8 @@ def paper_grid(training: TrainingSet, factors: ndarray) -> Grid:
 def first_grid(training: TrainingSet, entry: Entry) -> Grid:
     """The paper's rows, and those that the shape calls for but that no edge would point to."""
     settings, n = training.settings, len(training.y)
-    n_l1 = max(2 * settings.n_l1 // 3, 2)
+    # Most of the work is on the way down, and with many samples the error changes smoothly.
+    n_l1 = max(settings.n_l1 // 2 if training.has_many_samples else 2 * settings.n_l1 // 3, 2)
     if settings.l2s is not None:
         return entry.grid(np.array(settings.l2s), n_l1)
     # Among few genes a large ridge can hide the signal so well that all rows are equally bad.

@@ -13,12 +13,14 @@ from srdgene.fitting.splits import Split
 from srdgene.fitting.training import TrainingSet
 from srdgene.fitting.tuning import REFIT_TOL, Refit, TunedModel
 
+_STRIDE = 3  # only the end of the way is wanted, so it is taken in long steps
 _TOGETHER = 32  # paths in one batch, each of which holds several vectors of all genes
 
 
 def refits(whole: TrainingSet, splits: Sequence[Split], tuned: TunedModel) -> list[Refit]:
     """A model on each of the `splits` of `whole`, which is drawn from all samples."""
-    found, last = [], len(tuned.l1s) - 1
+    l1s = tuned.l1s[::-_STRIDE][::-1]
+    found, last = [], len(l1s) - 1
     for start in range(0, len(splits), _TOGETHER):
         included = np.ones((len(batch := splits[start : start + _TOGETHER]), whole.rows[-1] + 2))
         for row, split in zip(included, batch, strict=True):
@@ -26,9 +28,7 @@ def refits(whole: TrainingSet, splits: Sequence[Split], tuned: TunedModel) -> li
         included = included[:, whole.rows]
         # A small subsample can fall wholly into the held-out fold.
         included[(included @ (whole.y > 0)) * (included @ (whole.y < 0)) == 0] = 1
-        paths = whole.solve(
-            whole.fit_weights(included), tuned.l1s, tuned.l2, whole.factors, REFIT_TOL
-        )
+        paths = whole.solve(whole.fit_weights(included), l1s, tuned.l2, whole.factors, REFIT_TOL)
         converged = map(bool, np.all(paths.converged, axis=1))
         found += [
             Refit(genes, coef, tuned.l1, tuned.l2, done)

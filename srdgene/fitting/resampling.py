@@ -7,17 +7,29 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray
+from scipy import sparse
 
 from srdgene.fitting.linear import LinearModel, score_all
 from srdgene.fitting.splits import ALL_SAMPLES, Split
 from srdgene.running.task import Task
+from srdgene.solver.kernels.scoring import score_sparse
 from srdgene.study.study import Study
 
 
 def score_rows(study: Study, rows: ndarray, models: list[LinearModel]) -> ndarray:
     """Rows x models."""
     covariates = None if study.covariates is None else study.covariates[rows]
-    return score_all(models, study.X[rows], covariates)
+    X = study.X
+    if sparse.issparse(X):
+        scores = np.empty((len(models), len(rows)))
+        for model, out in zip(models, scores, strict=True):
+            coef = np.bincount(model.genes, model.coef, X.shape[1]).astype(np.float64)
+            score_sparse(X.data, X.indices, X.indptr, rows, coef, out)
+            out += model.intercept - model.means @ model.coef
+            out += 0.0 if covariates is None else covariates @ model.covariate_coef
+        if not np.isnan(scores).any():  # else some values are missing
+            return scores.T
+    return score_all(models, X[rows], covariates)
 
 
 @dataclass(frozen=True)

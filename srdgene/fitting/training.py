@@ -14,6 +14,7 @@ from srdgene.study.sampling import cap_each, donors_per_class, stands_for
 from srdgene.study.study import Settings, Study
 
 TUNING_TOL = 1e-3  # these fits only rank penalties
+_MANY_SAMPLES = 400  # from here one cross-validation is precise enough
 _BARRED = 1e15  # a penalty factor that no gradient overcomes
 
 
@@ -30,6 +31,10 @@ class TrainingSet:
     @cached_property
     def has_few_genes(self) -> bool:
         return bool(np.count_nonzero(self.design.spreads) < len(self.y))
+
+    @property
+    def has_many_samples(self) -> bool:
+        return len(self.y) >= _MANY_SAMPLES
 
     @cached_property
     def factors(self) -> ndarray:

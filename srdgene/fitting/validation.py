@@ -14,7 +14,7 @@ from srdgene.fitting.training import TUNING_TOL, TrainingSet, unit_scale
 from srdgene.solver.batch import Paths
 
 _SHARPNESS = 8.0  # of the smooth error, on scores of unit size
-_LEAST_GAIN = 0.01  # of the smooth error; less is not worth another row
+_LEAST_GAIN = 0.02  # of the smooth error; at 0.01 cells took twice as long, for 0.004 less error
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from srdgene.fitting.grid import Grid
 from srdgene.fitting.linear import LinearModel
 from srdgene.fitting.training import TrainingSet
 from srdgene.fitting.validation import Validation, cross_validate, inner_folds, search
@@ -18,7 +19,6 @@ from srdgene.fitting.validation import Validation, cross_validate, inner_folds, 
 _BEST_POINTS = 8  # of the grid
 _ROWS = 3  # of the grid, which the later rounds keep
 _DOUBTED_MARGIN = -0.3  # on scores of unit size
-_MANY_SAMPLES = 400  # from here one round's margins are precise enough
 
 
 class CrossFit(NamedTuple):
@@ -32,17 +32,14 @@ def cross_fit(training: TrainingSet, validation: Validation | None = None) -> Cr
     y, design = training.y, training.design
     validation = validation or search(training)
     factors = validation.factors
-    rows = validation.smooth_errors.min(axis=1).argsort()[:_ROWS]
-    if len(y) >= _MANY_SAMPLES:
-        rows = rows[_best_points(validation)[rows].any(axis=1)]
-    grid = validation.grid.rows(np.sort(rows))
-    n_rounds = 4 if len(y) < _MANY_SAMPLES else 2
+    grid, n_best = _worth_repeating(training, validation), int(_best_points(validation).sum())
+    n_rounds = 2 if training.has_many_samples else 4
     trusted, scores = np.ones(len(y), bool), np.zeros(len(y))
     coef, intercept = np.zeros(len(factors)), 0.0
     for done in range(n_rounds):
         if done:
             validation = cross_validate(training, factors, grid, inner_folds(training, trusted))
-        best = _best_points(validation)
+        best = _best_points(validation, n_best)
         averaged = validation.scores[:, best].mean(axis=1)
         lean = validation.leans[best].mean()
         scores += (averaged - scores) / (done + 1)
@@ -57,7 +54,18 @@ def cross_fit(training: TrainingSet, validation: Validation | None = None) -> Cr
     return CrossFit(LinearModel.from_design(design, coef, intercept), scores, trusted)
 
 
-def _best_points(validation: Validation) -> ndarray:
+def _best_points(validation: Validation, most: int | None = None) -> ndarray:
+    """Row x l1: whether the point is among the best; by default a quarter of them, or eight."""
     errors = validation.smooth_errors
-    n_best = min(_BEST_POINTS, errors.size // 4 + 1)
-    return errors <= np.sort(errors, axis=None)[n_best - 1]
+    most = most or min(_BEST_POINTS, errors.size // 4 + 1)
+    return errors <= np.sort(errors, axis=None)[min(most, errors.size) - 1]
+
+
+def _worth_repeating(training: TrainingSet, validation: Validation) -> Grid:
+    """The best rows; with many samples, only as far as the best points lie in them."""
+    rows = np.sort(validation.smooth_errors.min(axis=1).argsort()[:_ROWS])
+    if not training.has_many_samples:
+        return validation.grid.rows(rows)
+    best = _best_points(validation)[rows]
+    grid, places = validation.grid.rows(rows[best.any(axis=1)]), np.flatnonzero(best.any(axis=0))
+    return grid._replace(l1s=grid.l1s[:, places[0] : places[-1] + 1])

@@ -9,14 +9,16 @@ from numpy import ndarray
 from scipy import sparse
 
 from srdgene.errors import InputError
-from srdgene.solver.design import Design
+from srdgene.solver.design import Design, aligned
 from srdgene.solver.kernels import losses
 from srdgene.solver.kernels.newton import Workspace
-from srdgene.solver.kernels.paths import Batch, empty_intercept, trace
-from srdgene.solver.kernels.products import correlate
+from srdgene.solver.kernels.paths import N_KEPT, Batch, Solutions, State, empty_intercept, trace
+from srdgene.solver.kernels.products import BLOCK, correlate
+from srdgene.solver.kernels.screening import REMEMBERED
 
 LOSSES = ("ramp", "huber")
 MAX_STEPS = 2000
+_FIRST_ROOM = 2**21  # coefficients; memory that stays unused costs nothing
 
 
 @dataclass(frozen=True)
@@ -97,19 +99,33 @@ def solve_paths(
         int(max_steps),
     )
     factors = np.ones(p) if factors is None else factors
-    work = _workspace(p, batch.y.shape[1], design.dtype)
-    scores, intercepts, residuals, *triples = trace(
-        design.columns, design.basis, factors.astype(design.dtype), batch, work
+    n, fits_shape = batch.y.shape[1], batch.l1s.shape
+    work, factors = _workspace(p, n, design.dtype), factors.astype(design.dtype)
+    scores, (intercepts, residuals) = (
+        np.empty((*fits_shape, n), design.dtype),
+        np.empty((2, *fits_shape)),
     )
-    scores = scores[:, :, : design.n_samples]
-    return Paths(scores, intercepts, residuals <= tol, p, *triples)
+    room, filled = min(batch.l1s.size * p, _FIRST_ROOM), -1
+    while filled < 0:
+        triples = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
+        out, state = (
+            Solutions(scores, intercepts, residuals, *triples),
+            _state(n_paths, p, n, design.dtype),
+        )
+        filled = trace(design.columns, design.basis, factors, batch, work, state, out)
+        room = min(batch.l1s.size * p, 16 * room)
+    fits, genes, values = (part[:filled].copy() for part in triples)
+    return Paths(
+        scores[:, :, : design.n_samples], intercepts, residuals <= tol, p, fits, genes, values
+    )
 
 
 def gradients(design: Design, slopes: ndarray) -> ndarray:
     """Each column's product with a vector over the samples."""
-    out = np.empty((1, len(design.means)), design.dtype)
-    correlate(design.columns, design.basis, design.padded(slopes[None]).astype(design.dtype), out)
-    return out[0].astype(np.float64)
+    out = np.empty(len(design.means))
+    vector = design.padded(slopes[None])[0].astype(design.dtype)
+    correlate(design.columns, design.basis, np.arange(len(out)), vector, out)
+    return out
 
 
 def largest_l1(design: Design, y: ndarray, weights: ndarray, delta: float = 1.0) -> ndarray:
@@ -118,12 +134,27 @@ def largest_l1(design: Design, y: ndarray, weights: ndarray, delta: float = 1.0)
     return np.abs(gradients(design, weights * y * losses.huber_slope(y * intercept, delta)))
 
 
+def _state(n_paths: int, p: int, n: int, dtype: np.dtype) -> State:
+    words = np.zeros((n_paths, (p + 7) // 8), np.uint64)
+    # With few samples a pass costs little more than the bound would.
+    n_known = REMEMBERED * (n_paths == 1 and n > 8 * REMEMBERED)
+    return State(
+        np.zeros((n_paths, N_KEPT, p + 1)), words.view(np.uint8), words,
+        np.empty((n_paths, p), np.int32), np.zeros((6, n_paths), np.int64), np.empty(n_paths),
+        aligned((n_paths, n), dtype), np.zeros((n_paths, p), dtype), np.empty(n),
+        np.empty((n_known, n), dtype), np.empty((n_known, p), dtype),
+    )  # fmt: skip
+
+
 def _workspace(p: int, n: int, dtype: np.dtype) -> Workspace:
     room = p + 8  # branch-free loops write one place past what they keep
     genes, free, position, listed = np.empty((4, room), np.int64)
     coef, factor, sign, ridge, residual, direction, step, per_gene = np.empty((8, room))
     curvature, score_step, trial = np.empty((3, n))
+    by_lane = aligned((n + BLOCK, 64 // dtype.itemsize), dtype)
+    by_lane.fill(0)  # idle lanes are computed too, and are slow on stray bits
+    across, sums = by_lane[:n], by_lane[n:]
     return Workspace(
         genes, coef, factor, free, position, sign, ridge, residual, direction, step,
-        listed, per_gene, np.empty(n, dtype), curvature, score_step, trial,
+        listed, per_gene, aligned((1, n), dtype)[0], curvature, score_step, trial, across, sums,
     )  # fmt: skip

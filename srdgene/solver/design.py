@@ -8,13 +8,14 @@ from numpy import ndarray
 from scipy import sparse
 
 from srdgene.solver.kernels.lanes import PADDING
-from srdgene.solver.kernels.products import SparseColumns
+from srdgene.solver.kernels.products import Columns
 from srdgene.solver.kernels.scaling import copy_common, scale_dense, scale_sparse, transpose_rows
 
 Matrix = Any  # samples x genes: a NumPy array or a SciPy sparse matrix
 
 # SIMD on a dense column beats indexing from this share of non-zero values, if it stays in cache.
 _COMMON, _FITS_CACHE = 0.08, 8192
+_NO_ROWS, _NO_STARTS, _NO_SLOTS = (np.empty(0, kind) for kind in (np.uint32, np.uint64, np.int64))
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Design:
     The covariates are centred on `covariate_means`. A constant gene has spread 0 and a zero column.
     """
 
-    columns: Any
+    columns: Columns
     basis: ndarray  # orthonormal rows that the kernels project out of every column
     n_samples: int
     means: ndarray
@@ -39,8 +40,8 @@ class Design:
         return np.divide(1, self.spreads, out=np.zeros_like(self.spreads), where=self.spreads > 0)
 
     def of_genes(self, genes: ndarray) -> "Design":
-        if isinstance(self.columns, ndarray):
-            columns: Any = self.columns[genes]
+        if not len(self.columns.slots):
+            columns = self.columns._replace(common=self.columns.common[genes])
         else:
             values, rows, starts = self.columns[:3]
             spans = [np.arange(starts[gene], starts[gene + 1]) for gene in genes]
@@ -76,17 +77,23 @@ def standardise(
     basis, to_slopes = _orthonormal(covariates - covariate_means)
     floor = 8.0 * float(np.finfo(dtype).eps)
 
-    columns: Any
+    p = X.shape[1]
+    means, spreads, kurtoses = moments = np.empty((3, p))
+    loadings = np.zeros((p, len(basis)))
     if sparse.issparse(X):
-        values = np.empty(np.diff(X.indptr)[rows].sum(), dtype)
-        samples, starts = transpose_rows(X.data, X.indices, X.indptr, rows, X.shape[1], values)
-        means, spreads, kurtoses, loadings = scale_sparse(values, samples, starts, basis, floor)
+        n_stored = (X.indptr[rows + 1] - X.indptr[rows]).sum()
+        values, samples = np.empty(n_stored, dtype), np.empty(n_stored, np.uint32)
+        starts = np.zeros(p + 2, np.uint64)
+        transpose_rows(X.data, X.indices, X.indptr, rows, values, samples, starts)
+        starts = starts[:-1]
+        scale_sparse(values, samples, starts, basis, floor, moments, loadings)
         columns = _sparse_columns(values, samples, starts, length)
         centring = np.full((1, n), n**-0.5)
         basis = np.vstack([centring, basis])
     else:
-        columns = _aligned((X.shape[1], length), dtype)
-        means, spreads, kurtoses, loadings = scale_dense(X.T, rows, basis, floor, columns)
+        common = aligned((X.shape[1], length), dtype)
+        scale_dense(X.T, rows, basis, floor, np.empty(n), moments, loadings, common)
+        columns = Columns(np.empty(0, dtype), _NO_ROWS, _NO_STARTS, common, _NO_SLOTS)
     padded_basis = np.zeros((len(basis), length))
     padded_basis[:, :n] = basis
     slopes = loadings @ to_slopes
@@ -95,12 +102,12 @@ def standardise(
     )
 
 
-def _sparse_columns(values: ndarray, rows: ndarray, starts: ndarray, length: int) -> SparseColumns:
+def _sparse_columns(values: ndarray, rows: ndarray, starts: ndarray, length: int) -> Columns:
     is_common = np.diff(starts) > length * (_COMMON if length <= _FITS_CACHE else 1.0)
     slots = np.where(is_common, np.cumsum(is_common) - 1, -1)
-    common = _aligned((int(is_common.sum()), length), values.dtype)
+    common = aligned((int(is_common.sum()), length), values.dtype)
     copy_common(values, rows, starts, slots, common)
-    return SparseColumns(values, rows, starts, common, slots)
+    return Columns(values, rows, starts, common, slots)
 
 
 def _orthonormal(centred: ndarray) -> tuple[ndarray, ndarray]:
@@ -112,7 +119,7 @@ def _orthonormal(centred: ndarray) -> tuple[ndarray, ndarray]:
     return np.ascontiguousarray(left.T[keep]), right[keep] / singular[keep, None]
 
 
-def _aligned(shape: tuple[int, int], dtype: np.dtype) -> ndarray:
+def aligned(shape: tuple[int, int], dtype: np.dtype) -> ndarray:
     """An empty array that starts on a cache line, so that no vector straddles two."""
     size = shape[0] * shape[1]
     spare = np.empty(size + PADDING, dtype)

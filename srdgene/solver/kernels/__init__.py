@@ -13,12 +13,15 @@ import platformdirs
 # No "nnan" or "ninf": missing values and infinite bounds must keep their meaning.
 OPTIONS: Any = {
     "nogil": True,
+    # Python allocates every array. Kernels then count no references, and compile much faster.
+    "_nrt": False,
     "error_model": "numpy",
     # A call that is left in goes to the callee's own build when freshly compiled, but to the
     # caller's copy when loaded from the cache, and the two may sum in a different order.
     "forceinline": True,
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
+_BARE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 # numba notices a change to a kernel's own file only, not to the kernels that it calls.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
@@ -30,7 +33,15 @@ _CACHE = Path(
 
 def inner(function: Callable[..., Any]) -> Any:
     """Compile a function that only other kernels call; it is cached as part of them."""
-    return numba.njit(**OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True})(function)
+    return numba.njit(**OPTIONS | _BARE)(function)
+
+
+def outlined(function: Callable[..., Any]) -> Any:
+    """As `inner`, for a long function with many callers, each of which would compile a copy.
+
+    It may not reorder or fuse arithmetic, so that all its builds round alike.
+    """
+    return numba.njit(**OPTIONS | _BARE | {"forceinline": False, "fastmath": False})(function)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -50,6 +50,9 @@ class Workspace(NamedTuple):
     curvature: ndarray
     score_step: ndarray
     trial: ndarray
+    # Of a sweep: a lane for each path, by sample and by gene of a block.
+    across: ndarray
+    sums: ndarray
 
 
 @inner

@@ -8,7 +8,7 @@ from numpy import ndarray
 from srdgene.solver.kernels import inner, kernel
 from srdgene.solver.kernels.newton import Objective, descend
 from srdgene.solver.kernels.products import sweep
-from srdgene.solver.kernels.screening import REMEMBERED, bounded_sweep
+from srdgene.solver.kernels.screening import bounded_sweep
 
 # A gene joins the working set if it is this near to entering, in steps of l1. The strong rule
 # has 1, and takes in far more genes than it saves sweeps.
@@ -38,16 +38,48 @@ class Batch(NamedTuple):
     max_steps: int
 
 
+class State(NamedTuple):
+    """Where the paths stand. It starts as zeros."""
+
+    kept: ndarray  # path x N_KEPT x (genes + 1)
+    members: ndarray  # path x gene, filled up to whole words: the working set as a mask
+    words: ndarray  # the same, eight at a time
+    working: ndarray  # path x gene: the working set as a list
+    counters: ndarray  # six rows, by path
+    solved_at: ndarray  # by path: the last l1
+    slopes: ndarray  # path x sample
+    gradients: ndarray  # path x gene
+    score: ndarray  # by sample
+    known_slopes: ndarray  # these two are the memory of `bounded_sweep`, or empty
+    known_products: ndarray
+
+
+class Solutions(NamedTuple):
+    """By path and l1; and the coefficients as triples of fit number, gene and value."""
+
+    scores: ndarray
+    intercepts: ndarray
+    residuals: ndarray
+    fits: ndarray
+    genes: ndarray
+    values: ndarray
+
+
 @inner
 def _gather(
-    work: Any, factors: ndarray, gradient: ndarray, threshold: float, member: ndarray, coef: ndarray
+    work: Any,
+    factors: ndarray,
+    gradient: ndarray,
+    threshold: float,
+    member: ndarray,
+    words: ndarray,
+    coef: ndarray,
 ) -> int:
     """Load the working set: members, and genes whose gradient passes the threshold."""
     threshold = gradient.dtype.type(threshold)
     for gene in range(len(factors)):
         member[gene] |= abs(gradient[gene]) > threshold * factors[gene]
     size = 0
-    words = member.view(np.uint64)
     for word in range(len(words)):
         if words[word]:  # most genes are out: skip eight at a time
             for gene in range(8 * word, 8 * word + 8):
@@ -109,14 +141,7 @@ def _copy(source: ndarray, target: ndarray) -> None:
 
 
 @inner
-def _doubled(array: ndarray, least: int) -> ndarray:
-    larger = np.empty(2 * least, array.dtype)
-    _copy(array, larger)
-    return larger
-
-
-@kernel
-def empty_intercept(y: ndarray, weights: ndarray, delta: float) -> float:
+def _empty_intercept(y: ndarray, weights: ndarray, delta: float) -> float:
     """The intercept that minimises the convex loss without genes."""
     positive = negative = 0.0
     for i in range(len(y)):
@@ -133,32 +158,25 @@ def empty_intercept(y: ndarray, weights: ndarray, delta: float) -> float:
 
 
 @kernel
-def trace(columns: Any, basis: ndarray, factors: ndarray, batch: Any, work: Any) -> Any:
-    """Solve every path of `batch`.
+def empty_intercept(y: ndarray, weights: ndarray, delta: float) -> float:
+    return _empty_intercept(y, weights, delta)
 
-    Returns scores, intercepts and KKT residuals by path and l1, and the coefficients as triples
-    of fit number, gene and value.
-    """
-    n_paths, n_l1 = batch.l1s.shape
-    n, p = batch.y.shape[1], len(factors)
-    scores = np.empty((n_paths, n_l1, n), factors.dtype)
-    intercepts, residuals = np.empty((n_paths, n_l1)), np.empty((n_paths, n_l1))
-    fits, genes, values, filled = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0), 0
 
-    kept = np.zeros((n_paths, N_KEPT, p + 1))
-    members = np.zeros((n_paths, (p + 7) // 8 * 8), np.uint8)
-    working, sizes = np.empty((n_paths, p), np.int32), np.zeros(n_paths, np.int64)
-    place, phase = np.zeros(n_paths, np.int64), np.zeros(n_paths, np.int64)
-    followed = np.zeros(n_paths, np.int64)  # solutions in a row on one branch
-    both, pending = np.zeros(n_paths, np.int64), np.zeros(n_paths, np.int64)
-    slopes, gradients = np.empty((n_paths, n), factors.dtype), np.zeros((n_paths, p), factors.dtype)
-    score, solved_at = np.empty(n), np.full(n_paths, np.inf)
-    # With few samples a pass costs little more than the bound would.
-    kept_sweeps, n_known = REMEMBERED * (n_paths == 1 and n > 8 * REMEMBERED), np.int64(0)
-    memory = np.empty((kept_sweeps, n), factors.dtype), np.empty((kept_sweeps, p), factors.dtype)
+@kernel
+def trace(
+    columns: Any, basis: ndarray, factors: ndarray, batch: Any, work: Any, state: Any, out: Any
+) -> int:
+    """Solve every path of `batch`. Returns the number of triples, or -1 if `out` lacks room."""
+    (n_paths, n_l1), p = batch.l1s.shape, len(factors)
+    scores, intercepts, residuals, fits, genes, values = out
+    kept, members, words, working, counters, solved_at, slopes, gradients, score = state[:9]
+    memory, n_known, filled = (state.known_slopes, state.known_products), np.int64(0), 0
+    sizes, place, phase = counters[0], counters[1], counters[2]
+    followed = counters[3]  # solutions in a row on one branch
+    both, pending = counters[4], counters[5]
     for path in range(n_paths):
-        pending[path] = path
-        kept[path, CURRENT, p] = empty_intercept(batch.y[path], batch.weights[path], batch.delta)
+        pending[path], solved_at[path] = path, np.inf
+        kept[path, CURRENT, p] = _empty_intercept(batch.y[path], batch.weights[path], batch.delta)
 
     n_pending = n_paths
     while n_pending:
@@ -179,9 +197,7 @@ def trace(columns: Any, basis: ndarray, factors: ndarray, batch: Any, work: Any)
             else:
                 used = working[path, : sizes[path]]
                 if filled + len(used) > len(values):
-                    room = max(filled + len(used), 4096)
-                    fits, genes = _doubled(fits, room), _doubled(genes, room)
-                    values = _doubled(values, room)
+                    return -1
                 for gene in used:
                     fits[filled], genes[filled] = path * n_l1 + at, gene
                     values[filled] = own[CURRENT, gene]
@@ -206,7 +222,7 @@ def trace(columns: Any, basis: ndarray, factors: ndarray, batch: Any, work: Any)
 
             l1 = solved_at[path] = _reachable(factors, gradient, l1s[at], batch.tol, member)
             threshold = l1 if l1 > l1s[at] else max(threshold, 0.5 * l1)
-            size = _gather(work, factors, gradient, threshold, member, own[CURRENT])
+            size = _gather(work, factors, gradient, threshold, member, words[path], own[CURRENT])
             ramp = 0.0 if phase[path] == CONVEX else 1.0
             goal = Objective(
                 batch.y[path], batch.weights[path], l1, batch.l2s[path], ramp, batch.delta
@@ -226,5 +242,5 @@ def trace(columns: Any, basis: ndarray, factors: ndarray, batch: Any, work: Any)
             bounds = solved_at[0], factors, members[0]
             n_known = bounded_sweep(columns, slopes[0], bounds, memory, n_known, work, gradients[0])
         elif n_pending:
-            sweep(columns, slopes[:n_pending], gradients[:n_pending])
-    return scores, intercepts, residuals, fits[:filled], genes[:filled], values[:filled]
+            sweep(columns, slopes, n_pending, work, gradients)
+    return filled

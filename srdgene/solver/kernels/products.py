@@ -1,21 +1,23 @@
-"""Products with the design's columns: a dense genes x samples array, or `SparseColumns`."""
+"""Products with the design's columns."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import overload
 from numpy import ndarray
 
-from srdgene.solver.kernels import OPTIONS, inner, kernel
+from srdgene.solver.kernels import inner, kernel, outlined
 from srdgene.solver.kernels.lanes import fma, load, splat, store, total, width
 
-_BLOCK = 64  # genes of a sweep at a time; a multiple of 8
+BLOCK = 64  # genes of a sweep at a time; a multiple of 8
 _FEW_VECTORS = 2  # would leave most lanes idle
 
 
-class SparseColumns(NamedTuple):
-    """CSR by gene. Often expressed genes, which most models are made of, have a dense copy too."""
+class Columns(NamedTuple):
+    """One type for both layouts, so that the solver is compiled once.
+
+    Dense genes are the rows of `common`, and the other arrays are empty. Sparse genes are CSR by
+    gene; the often expressed ones, which most models are made of, have a dense copy too.
+    """
 
     values: ndarray
     rows: ndarray
@@ -24,19 +26,7 @@ class SparseColumns(NamedTuple):
     slots: ndarray  # each gene's row of `common`, or -1
 
 
-def _by_layout(dense: Any, sparse: Any) -> Any:
-    """One name for two functions; numba picks by the type of the first argument."""
-
-    def chosen(*arguments: Any) -> None:
-        raise NotImplementedError("only kernels call this")
-
-    @overload(chosen, jit_options=OPTIONS, strict=False)
-    def _(*arguments: Any) -> Any:
-        return dense if isinstance(arguments[0], types.Array) else sparse
-
-    return chosen
-
-
+@outlined
 def _dense_dots(columns: Any, genes: ndarray, count: int, vector: ndarray, out: ndarray) -> None:
     n, last = len(vector), count - 1
     for k in range(0, count, 4):  # four at a time share each load of the vector
@@ -52,21 +42,20 @@ def _dense_dots(columns: Any, genes: ndarray, count: int, vector: ndarray, out: 
         out[k], out[k1], out[k2], out[k3] = total(sum_a), total(sum_b), total(sum_c), total(sum_d)
 
 
+@outlined
 def _sparse_dots(columns: Any, genes: ndarray, count: int, vector: ndarray, out: ndarray) -> None:
     values, rows, starts, common, slots = columns
     for k in range(count):
         product, slot = values.dtype.type(0), slots[genes[k]]
         if slot >= 0:
-            sums = splat(common, 0.0)
-            for i in range(0, len(vector), width(common)):
-                sums = fma(load(common, slot * len(vector) + i), load(vector, i), sums)
-            product = total(sums)
+            product = _row_dot(common, slot, vector)
         else:
             for at in range(starts[genes[k]], starts[genes[k] + 1]):
                 product += values[at] * vector[rows[at]]
         out[k] = product
 
 
+@outlined
 def _dense_add(columns: Any, genes: ndarray, count: int, factors: ndarray, out: ndarray) -> None:
     n, whole = len(out), count - count % 4
     for k in range(0, whole, 4):
@@ -82,6 +71,7 @@ def _dense_add(columns: Any, genes: ndarray, count: int, factors: ndarray, out: 
         _add_row(columns, genes[k], factors[k], out)
 
 
+@outlined
 def _sparse_add(columns: Any, genes: ndarray, count: int, factors: ndarray, out: ndarray) -> None:
     values, rows, starts, common, slots = columns
     for k in range(count):
@@ -94,13 +84,31 @@ def _sparse_add(columns: Any, genes: ndarray, count: int, factors: ndarray, out:
 
 
 @inner
+def _row_dot(matrix: ndarray, row: int, vector: ndarray) -> float:
+    n, step = len(vector), width(matrix)
+    start, whole = row * n, n - n % (4 * step)
+    a = b = c = d = splat(matrix, 0.0)  # four sums in flight hide the latency of each
+    for i in range(0, whole, 4 * step):
+        a = fma(load(matrix, start + i), load(vector, i), a)
+        b = fma(load(matrix, start + i + step), load(vector, i + step), b)
+        c = fma(load(matrix, start + i + 2 * step), load(vector, i + 2 * step), c)
+        d = fma(load(matrix, start + i + 3 * step), load(vector, i + 3 * step), d)
+    for i in range(whole, n, step):
+        a = fma(load(matrix, start + i), load(vector, i), a)
+    one = splat(matrix, 1.0)
+    return total(fma(one, fma(one, a, b), fma(one, c, d)))
+
+
+@inner
 def _add_row(matrix: ndarray, row: int, factor: float, out: ndarray) -> None:
     times = splat(out, factor)
     for i in range(0, len(out), width(out)):
         store(out, i, fma(load(matrix, row * len(out) + i), times, load(out, i)))
 
 
+@outlined
 def _dense_lanes(columns: Any, first: int, last: int, across: ndarray, sums: ndarray) -> None:
+    """sums[gene - first, lane] = column gene . across[:, lane], for first <= gene < last."""
     lanes = width(across)
     for gene in range(first, last, 8):  # eight sums in flight hide the latency of each
         x0, x1 = columns[gene], columns[min(gene + 1, last - 1)]
@@ -118,6 +126,7 @@ def _dense_lanes(columns: Any, first: int, last: int, across: ndarray, sums: nda
             store(sums, (gene - first + k) * lanes, s)
 
 
+@outlined
 def _sparse_lanes(columns: Any, first: int, last: int, across: ndarray, sums: ndarray) -> None:
     values, rows, starts, _, _ = columns
     lanes = width(across)
@@ -133,42 +142,44 @@ def _sparse_lanes(columns: Any, first: int, last: int, across: ndarray, sums: nd
         store(sums, (gene - first) * lanes, fma(splat(across, 1.0), odd, even))
 
 
-# out[k] = column genes[k] . vector, for k < count
-dots = _by_layout(_dense_dots, _sparse_dots)
-# out += sum of factors[k] * column genes[k], for k < count
-add_columns = _by_layout(_dense_add, _sparse_add)
-# sums[gene - first, lane] = column gene . across[:, lane], for first <= gene < last
-_lane_dots = _by_layout(_dense_lanes, _sparse_lanes)
-
-
 @inner
-def sweep(columns: Any, vectors: ndarray, out: ndarray) -> None:
+def dots(columns: Any, genes: ndarray, count: int, vector: ndarray, out: ndarray) -> None:
+    """out[k] = column genes[k] . vector, for k < count."""
+    if len(columns.slots):
+        _sparse_dots(columns, genes, count, vector, out)
+    else:
+        _dense_dots(columns.common, genes, count, vector, out)
+
+
+@outlined
+def sweep(columns: Any, vectors: ndarray, n_vectors: int, work: Any, out: ndarray) -> None:
     """out[b, gene] = column gene . vectors[b], for all genes, with a vector in each SIMD lane.
 
     BLAS spends most of so thin a product in repacking the matrix.
     """
     lanes, n, p = width(vectors), vectors.shape[1], out.shape[1]
-    if len(vectors) <= _FEW_VECTORS:
-        genes = np.empty(_BLOCK, np.int64)
-        products = np.empty(_BLOCK)
-        for first in range(0, p, _BLOCK):
-            count = min(_BLOCK, p - first)
+    across, sums = work.across, work.sums
+    if n_vectors <= _FEW_VECTORS:
+        for first in range(0, p, BLOCK):
+            count = min(BLOCK, p - first)
             for k in range(count):
-                genes[k] = first + k
-            for b in range(len(vectors)):
-                dots(columns, genes, count, vectors[b], products)
+                work.listed[k] = first + k
+            for b in range(n_vectors):
+                dots(columns, work.listed, count, vectors[b], work.per_gene)
                 for k in range(count):
-                    out[b, first + k] = products[k]
+                    out[b, first + k] = work.per_gene[k]
         return
-    across, sums = np.zeros((n, lanes), vectors.dtype), np.empty((_BLOCK, lanes), vectors.dtype)
-    for b in range(0, len(vectors), lanes):
-        used = min(lanes, len(vectors) - b)
+    for b in range(0, n_vectors, lanes):
+        used = min(lanes, n_vectors - b)
         for lane in range(used):
             for i in range(n):
                 across[i, lane] = vectors[b + lane, i]
-        for first in range(0, p, _BLOCK):
-            count = min(_BLOCK, p - first)
-            _lane_dots(columns, first, first + count, across, sums)
+        for first in range(0, p, BLOCK):
+            count = min(BLOCK, p - first)
+            if len(columns.slots):
+                _sparse_lanes(columns, first, first + count, across, sums)
+            else:
+                _dense_lanes(columns.common, first, first + count, across, sums)
             for lane in range(used):
                 target = out[b + lane, first:]
                 for k in range(count):
@@ -196,12 +207,15 @@ def combine(
     """out = sum of factors[k] * adjusted column genes[k], for k < count."""
     for i in range(0, len(out), width(out)):
         store(out, i, splat(out, 0.0))
-    add_columns(columns, genes, count, factors, out)
+    if len(columns.slots):
+        _sparse_add(columns, genes, count, factors, out)
+    else:
+        _dense_add(columns.common, genes, count, factors, out)
     project_out(basis, out)
 
 
 @kernel
-def correlate(columns: Any, basis: ndarray, vector: ndarray, out: ndarray) -> None:
-    """`sweep` with the adjusted columns, for one row, which is overwritten."""
-    project_out(basis, vector[0])
-    sweep(columns, vector, out)
+def correlate(columns: Any, basis: ndarray, genes: ndarray, vector: ndarray, out: ndarray) -> None:
+    """`dots` with the adjusted columns; `vector` is overwritten."""
+    project_out(basis, vector)
+    dots(columns, genes, len(genes), vector, out)

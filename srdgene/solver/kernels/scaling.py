@@ -16,15 +16,22 @@ def _spread(squares: float, explained: float, mean: float, n: int, floor: float)
 
 @kernel
 def scale_dense(
-    by_gene: ndarray, rows: ndarray, basis: ndarray, floor: float, out: ndarray
-) -> tuple[ndarray, ndarray, ndarray, ndarray]:
+    by_gene: ndarray,
+    rows: ndarray,
+    basis: ndarray,
+    floor: float,
+    column: ndarray,
+    moments: ndarray,
+    loadings: ndarray,
+    out: ndarray,
+) -> None:
     """Write the standardised `rows` of each gene to `out`; a missing value becomes the mean.
 
-    Returns the means, the SDs (0 for a constant gene), the kurtoses and the products with `basis`.
+    `moments` gets the means, the SDs (0 for a constant gene) and the kurtoses, and `loadings` the
+    products with `basis`. `column` is room for one gene.
     """
     p, n = len(by_gene), len(rows)
-    means, spreads, kurtoses = np.empty(p), np.empty(p), np.empty(p)
-    loadings, column = np.empty((p, len(basis))), np.empty(n)
+    means, spreads, kurtoses = moments[0], moments[1], moments[2]
     for gene in range(p):
         total, present = 0.0, 0
         for i in range(n):
@@ -53,39 +60,49 @@ def scale_dense(
             out[gene, i] = column[i] * times
         for i in range(n, out.shape[1]):
             out[gene, i] = 0.0
-    return means, spreads, kurtoses, loadings
 
 
 @kernel
 def transpose_rows(
-    values: ndarray, genes: ndarray, starts: ndarray, rows: ndarray, p: int, out: ndarray
-) -> tuple[ndarray, ndarray]:
-    """Write the `rows` of a CSR matrix to `out` by gene; return their samples and the starts.
+    values: ndarray,
+    genes: ndarray,
+    starts: ndarray,
+    rows: ndarray,
+    out: ndarray,
+    samples: ndarray,
+    by_gene: ndarray,
+) -> None:
+    """Write the `rows` of a CSR matrix to `out` by gene, with their `samples`.
 
-    The indices are unsigned, which spares the other kernels a test for negative ones.
+    `by_gene` is zeros, two more than the genes, and gets the starts. The indices are unsigned,
+    which spares the other kernels a test for negative ones.
     """
-    by_gene, samples = np.zeros(p + 2, np.uint64), np.empty(len(out), np.uint32)
     for row in rows:
-        for at in range(starts[row], starts[row + 1]):
-            by_gene[genes[at] + 2] += np.uint64(1)
-    for gene in range(2, p + 2):
+        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            by_gene[np.uint64(genes[at]) + np.uint64(2)] += np.uint64(1)
+    for gene in range(2, len(by_gene)):
         by_gene[gene] += by_gene[gene - 1]
     for i in range(len(rows)):
-        for at in range(starts[rows[i]], starts[rows[i] + 1]):
-            to = by_gene[genes[at] + 1]
+        for at in range(np.uint64(starts[rows[i]]), np.uint64(starts[rows[i] + 1])):
+            after = np.uint64(genes[at]) + np.uint64(1)
+            to = by_gene[after]
             out[to], samples[to] = values[at], i
-            by_gene[genes[at] + 1] = to + np.uint64(1)
-    return samples, by_gene[: p + 1]
+            by_gene[after] = to + np.uint64(1)
 
 
 @kernel
 def scale_sparse(
-    values: ndarray, rows: ndarray, starts: ndarray, basis: ndarray, floor: float
-) -> tuple[ndarray, ndarray, ndarray, ndarray]:
+    values: ndarray,
+    rows: ndarray,
+    starts: ndarray,
+    basis: ndarray,
+    floor: float,
+    moments: ndarray,
+    loadings: ndarray,
+) -> None:
     """As `scale_dense`, in place and without centring, which the solver does implicitly."""
     p, n = len(starts) - 1, basis.shape[1]
-    means, spreads, kurtoses = np.empty(p), np.empty(p), np.empty(p)
-    loadings = np.zeros((p, len(basis)))
+    means, spreads, kurtoses = moments[0], moments[1], moments[2]
     for gene in range(p):
         stored = range(starts[gene], starts[gene + 1])
         total, present = 0.0, n
@@ -109,7 +126,6 @@ def scale_sparse(
         times = 1.0 / spreads[gene] if spreads[gene] else 0.0
         for at in stored:
             values[at] *= times
-    return means, spreads, kurtoses, loadings
 
 
 @kernel

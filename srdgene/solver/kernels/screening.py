@@ -11,7 +11,7 @@ import numpy as np
 from numpy import ndarray
 
 from srdgene.solver.kernels import inner
-from srdgene.solver.kernels.products import dots, sweep
+from srdgene.solver.kernels.products import dots
 
 REMEMBERED = 12
 _MOST_DOUBTFUL = 0.15  # share of the genes; above it a full pass is better, as it is remembered
@@ -66,7 +66,10 @@ def bounded_sweep(
     length = np.sqrt(squares)
     for i in range(n):
         left[i] /= length
-    sweep(columns, vectors[n_known : n_known + 1], products[n_known : n_known + 1])
     for gene in range(p):
-        out[gene] += length * products[n_known, gene]
+        work.listed[gene] = gene
+    dots(columns, work.listed, p, left, work.per_gene)
+    for gene in range(p):
+        products[n_known, gene] = work.per_gene[gene]
+        out[gene] += length * work.per_gene[gene]
     return n_known + 1
