@@ -9,7 +9,14 @@ validation:
   anchors: warn
 nav:
   - index.md
-  - Using it: [cli.md, results.md, formats.md, figures.md, estimators.md, api.md]
+  - Tasks:
+      - tasks/gene-list.md
+      - tasks/paired-samples.md
+      - tasks/wrong-labels.md
+      - tasks/another-cohort.md
+      - tasks/markers.md
+      - tasks/panel.md
+  - Look-up: [cli.md, results.md, formats.md, figures.md, estimators.md, api.md]
   - How it works: [method.md, gene-test.md, gene-list.md, accuracy.md, paper.md, performance.md]
   - architecture.md
 plugins:

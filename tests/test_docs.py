@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 EXAMPLE = re.compile(r"(<!-- not run.*\n)?```(python|sh)\n((?s:.*?))```")
 PAGES = [
     p
-    for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     if EXAMPLE.search(p.read_text("utf-8"))
 ]
 
