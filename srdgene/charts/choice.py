@@ -22,6 +22,7 @@ class Result:
 
     adata: AnnData
     key: str
+    within: Any = None  # keep this level alone
 
     @cached_property
     def stored(self) -> Mapping[str, Any]:
@@ -46,14 +47,38 @@ class Result:
             raise InputError(f"There is no contrast for '{group}'. Groups: {groups}.")
         return found
 
+    @property
+    def genes(self) -> pd.DataFrame:
+        """The table of genes.tsv: after a run with `within`, that of the levels."""
+        return self.stored["genes_within" if "within" in self.summary else "genes"]
+
+    def gene_lists(self, group: Any = None) -> list[Contrast]:
+        """The contrasts of `genes`. Of levels, those with the most selected genes come first."""
+        overall = self.contrasts(group)
+        if "within" not in self.summary:
+            if self.within is not None:
+                raise InputError("This result has no levels: select ran without within=.")
+            return overall
+        known = self.summary["within"]["contrasts"]
+        known = [c for c in known if group is None or c["group"] == str(group)]
+        found = [c for c in known if self.within is None or c["within"] == str(self.within)]
+        if not found:
+            levels = ", ".join(dict.fromkeys(c["within"] for c in known))
+            raise InputError(f"There is no result within '{self.within}'. Levels: {levels}.")
+        return sorted(found, key=lambda contrast: -contrast["n_selected"])
+
     def rows(self, table: str, contrast: Contrast) -> pd.DataFrame:
         """One contrast's part of a stored table."""
-        whole = self.stored[table]
-        return whole[whole["group"] == contrast["group"]]
+        level = contrast.get("within")
+        whole = self.stored[table] if level is None else self.genes
+        own = (whole["group"] == contrast["group"]).to_numpy()
+        rows = np.flatnonzero(own if level is None else own & (whole["within"] == level).to_numpy())
+        is_one_run = len(rows) and rows[-1] - rows[0] < len(rows)  # which needs no copy
+        return whole.iloc[slice(rows[0], rows[-1] + 1) if is_one_run else rows]
 
     def find_gene(self, name: str) -> int:
         """The position of a gene, by id, symbol or accession; of several, the best ranked."""
-        genes = self.stored["genes"]
+        genes = self.genes
         for same in (str, str.casefold):
             for field in ("gene", "symbol", "accession"):
                 codes, texts = pd.factorize(genes[field])
@@ -78,17 +103,18 @@ def genes_each(n_genes: int | None, n_contrasts: int, in_all: int) -> int:
 def markers(result: Result, contrasts: list[Contrast], n_each: int, *, once: bool) -> pd.DataFrame:
     """Each contrast's first selected genes; if none is selected, its first genes.
 
-    Among several contrasts, a class shows its genes that are up: those it lacks mark another.
+    Among several classes, each shows its genes that are up: those it lacks mark another.
     With `once`, no gene stands twice. `block` numbers the contrasts.
     """
     any_selected = any(contrast["n_selected"] for contrast in contrasts)
+    has_many_classes = len({contrast["group"] for contrast in contrasts}) > 1
     taken: list[int] = []
     parts = []
     for block, contrast in enumerate(contrasts):
         genes = result.rows("genes", contrast)
         is_open = ~np.isin(genes["position"], taken) & (genes["selected"] | (not any_selected))
         is_up = (genes["direction"] == "up").to_numpy()
-        if len(contrasts) > 1 and (is_open & is_up).any():
+        if has_many_classes and (is_open & is_up).any():
             is_open &= is_up
         first = np.flatnonzero(is_open)[:n_each]
         parts.append(
@@ -101,8 +127,8 @@ def markers(result: Result, contrasts: list[Contrast], n_each: int, *, once: boo
 
 def n_selected_genes(result: Result, contrasts: list[Contrast]) -> int:
     """A gene that several contrasts select counts once."""
-    genes = result.stored["genes"] if len(contrasts) > 1 else result.rows("genes", contrasts[0])
-    return len(np.unique(genes["position"][genes["selected"]]))
+    parts = (result.rows("genes", contrast) for contrast in contrasts)
+    return len(np.unique(np.concatenate([p["position"][p["selected"]] for p in parts])))
 
 
 def evenly(n: int, count: int) -> ndarray:

@@ -10,11 +10,13 @@ from numpy import ndarray
 from scipy import sparse
 
 from srdgene import get
+from srdgene.charts.chart import colour_of
 from srdgene.charts.choice import Result, evenly
 from srdgene.errors import InputError
 from srdgene.prediction.model import Model
 from srdgene.solver.design import Matrix
 from srdgene.study.cohorts.finding import cohort_codes
+from srdgene.study.columns import levels_of
 from srdgene.values.choice import matrix_of
 from srdgene.values.cohorts import on_common_scale
 from srdgene.values.layout import densified
@@ -45,7 +47,8 @@ class Expression:
     var: pd.DataFrame
     columns: ndarray  # of each position in X, or -1
     samples: pd.DataFrame  # their rows of the result
-    classes: list[str]
+    classes: list[str]  # apart for each level of `within`, or each cohort
+    colours: list[str]
     codes: ndarray  # each sample's place in `classes`
     sizes: ndarray  # of the whole classes
     unit: str
@@ -105,9 +108,7 @@ def read_expression(result: Result) -> Expression:
     if samples.empty or (columns < 0).all():
         raise _gone("samples" if samples.empty else "genes")
 
-    present = set(samples["label"].unique())
-    classes = [name for name in result.classes if name in present]
-    codes = pd.Index(classes).get_indexer(samples["label"])
+    samples, classes, colours, codes = _classes_drawn(result, samples)
     is_sparse = hasattr(source.X, "format")
     most = _MOST_SAMPLES if is_sparse else min(_MOST_SAMPLES, _MOST_DENSE_VALUES // len(columns))
     drawn = _some_of_each(codes, most)
@@ -132,7 +133,31 @@ def read_expression(result: Result) -> Expression:
     unit = unit if cohorts is None else "Expression, with the cohorts aligned"
     var, places = source.var.iloc[in_order], np.where(kept, kept.cumsum() - 1, -1)
     sizes = np.bincount(codes)
-    return Expression(X, var, places, samples.iloc[drawn], classes, codes[drawn], sizes, unit)
+    return Expression(
+        X, var, places, samples.iloc[drawn], classes, colours, codes[drawn], sizes, unit
+    )
+
+
+def _classes_drawn(
+    result: Result, samples: pd.DataFrame
+) -> tuple[pd.DataFrame, list[str], list[str], ndarray]:
+    """The samples that have a row in the figures, the rows' names and colours, and their rows."""
+    obs, parameters, classes = result.adata.obs, result.summary["parameters"], result.classes
+    column = parameters.get("within") or parameters.get("cohort")
+    prefixes, levels = [""], np.zeros(len(samples), int)
+    if column in obs:
+        found = levels_of(obs[column].iloc[samples["position"]])
+        names = [c["within"] for c in result.gene_lists() if "within" in c] or found.names
+        order = pd.Index(list(dict.fromkeys(names)))
+        places = np.append(order.get_indexer(found.names), -1)[found.codes]
+        if (places >= 0).any():  # or else the column has changed since
+            prefixes = [f"{name}: " for name in order]
+            samples, levels = samples[places >= 0], places[places >= 0]
+    cells = levels * len(classes) + pd.Index(classes).get_indexer(samples["label"])
+    used, codes = np.unique(cells, return_inverse=True)
+    pairs = [divmod(cell, len(classes)) for cell in used.tolist()]
+    colours = [colour_of(code % 6) for _, code in pairs]  # the seventh, black, is the mean's
+    return samples, [prefixes[level] + classes[code] for level, code in pairs], colours, codes
 
 
 def _some_of_each(codes: ndarray, most: int) -> ndarray:

@@ -1,6 +1,6 @@
 """Users' names as labels: short and distinct."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -41,9 +41,19 @@ def gene_labels(genes: pd.DataFrame, width: int = _WIDTH) -> list[str]:
 
 
 def contrast_name(contrast: Mapping[str, Any]) -> str:
-    return str(contrast["group"])
+    """Among others of the same run."""
+    return ": ".join(contrast[part] for part in ("within", "group") if part in contrast)
 
 
 def contrast_title(contrast: Mapping[str, Any]) -> str:
     group, reference = labels([contrast["group"], contrast["reference"]], 24)
-    return f"{group} vs {'the rest' if reference == 'rest' else reference}"
+    where = f" in {labels([contrast['within']], 24)[0]}" if "within" in contrast else ""
+    return f"{group} vs {'the rest' if reference == 'rest' else reference}{where}"
+
+
+def shared_title(contrasts: Sequence[Mapping[str, Any]]) -> str:
+    if len(contrasts) == 1:
+        return contrast_title(contrasts[0])
+    groups = {contrast["group"] for contrast in contrasts}
+    group = groups.pop() if len(groups) == 1 else "Each class"
+    return contrast_title({"group": group, "reference": contrasts[0]["reference"]})

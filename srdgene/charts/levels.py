@@ -16,7 +16,7 @@ from srdgene.charts.chart import (
     segments,
 )
 from srdgene.charts.choice import Result
-from srdgene.charts.labels import contrast_title, labels
+from srdgene.charts.labels import labels, shared_title
 from srdgene.errors import InputError
 
 _MOST_ROWS = 40
@@ -41,7 +41,7 @@ def responses(result: Result) -> Chart:
         text = text if contrast["has_q_values"] else f"no q-values; {text}"
         marks.append(Label(text, contrast["n_selected"] + 0.03 * reach, row, colour=GREY))
     return Chart(
-        contrast_title(shown[0] if one_pair else shown[0] | {"group": "Each class"}),
+        shared_title(shown),
         Axis(f"Genes selected at q ≤ {summary['parameters']['fdr']:g}", (0, 1.5 * reach), "whole"),
         named_axis(names, falling=True),
         marks,

@@ -26,7 +26,14 @@ from srdgene.charts.chart import (
     segments,
 )
 from srdgene.charts.choice import Contrast, Result
-from srdgene.charts.labels import contrast_name, contrast_title, gene_labels, labels, room_for
+from srdgene.charts.labels import (
+    contrast_name,
+    contrast_title,
+    gene_labels,
+    labels,
+    room_for,
+    shared_title,
+)
 from srdgene.errors import InputError
 
 _DIRECTIONS: dict[str, tuple[Shape, str]] = {"up": ("^", RED), "down": ("v", BLUE), "": ("o", GREY)}
@@ -40,7 +47,7 @@ _LEAST_Q = 1e-300
 
 def frequency(result: Result, group: Any = None, n_genes: int | None = None) -> Chart:
     """A bar gives each gene's weight, which still tells genes apart where all are at 100%."""
-    contrasts = result.contrasts(group)
+    contrasts = result.gene_lists(group)
     several = len(contrasts) > 1
     n_each = choice.genes_each(n_genes, len(contrasts), 40 if several else 25)
     parts = [result.rows("genes", contrast).head(n_each) for contrast in contrasts]
@@ -63,21 +70,20 @@ def frequency(result: Result, group: Any = None, n_genes: int | None = None) -> 
                 name = f"{direction or 'level'}, {'not selected' if hollow else 'selected'}"
                 style: dict[str, Any] = {"shape": shape, "colour": colour, "hollow": hollow}
                 marks.append(Points(shares[these], rows[these], size=6, name=name, **style))
-    title = contrast_title(contrasts[0])
     if several:
-        title = contrast_title({"group": "Each class", "reference": contrasts[0]["reference"]})
         for block, name in enumerate(labels(map(contrast_name, contrasts))):
             marks.append(Label(name, 0.01, rows[blocks == block][0] - 0.9, bold=True))
-    x = Axis(f"Selection frequency in {result.summary['n_models']:,} models", (0, 1.03), "percent")
+    models = "" if "within" in contrasts[0] else f" in {result.summary['n_models']:,} models"
+    x = Axis(f"Selection frequency{models}", (0, 1.03), "percent")
     y = Axis(
         "", (rows[-1] + 0.6, -0.6), names=gene_labels(genes), ticks=rows,
         genes=genes["position"].to_numpy(),
     )  # fmt: skip
     n_selected = sum(contrast["n_selected"] for contrast in contrasts)
-    note = f"The first {len(parts[0]):,}{' of each class' * several}"
+    note = f"The first {len(parts[0]):,}{' of each' * several}"
     if not several:
         note += f"; {n_selected:,} selected in all" if n_selected else "; none is selected"
-    return Chart(title, x, y, marks, (260, ROW * max(rows[-1] + 1, 8)), note=note)
+    return Chart(shared_title(contrasts), x, y, marks, (260, ROW * max(rows[-1] + 1, 8)), note=note)
 
 
 def volcano(result: Result, contrast: Contrast, n_names: int = 10) -> Chart:

@@ -20,7 +20,6 @@ from srdgene.charts.chart import (
     Points,
     Scale,
     around,
-    colour_of,
     named_axis,
     segments,
 )
@@ -95,7 +94,7 @@ def dotplot(
 
 def gene(result: Result, expression: Expression, name: str) -> Chart:
     """`geneChart` in the report's gene.js draws the same from the page's data."""
-    genes = result.stored["genes"]
+    genes = result.genes
     own = expression.present(genes[genes["position"] == result.find_gene(name)].head(1))
     position, drawn = own["position"].to_numpy(), expression.some_rows(MOST_SAMPLES)
     values, codes = expression.values(position, drawn)[:, 0], expression.codes[drawn]
@@ -103,8 +102,8 @@ def gene(result: Result, expression: Expression, name: str) -> Chart:
     lows = (means - spreads).clip(0 if expression.zero_is_absent else -np.inf)
     rows, heights = np.arange(len(means)), jittered(codes)
     marks: list[Mark] = [
-        Points(values[codes == row], heights[codes == row], colour=colour_of(row % 6), size=3.5)
-        for row in range(len(means))
+        Points(values[codes == row], heights[codes == row], colour=colour, size=3.5)
+        for row, colour in enumerate(expression.colours)
     ]
     if (suspect := expression.samples["suspect"].to_numpy()[drawn]).any():
         marks.append(
@@ -139,7 +138,7 @@ def _markers(
     result: Result, expression: Expression, group: Any, n_genes: int | None
 ) -> tuple[pd.DataFrame, Axis, str]:
     """The genes to show, their axis, and a title that says which they are."""
-    contrasts = result.contrasts(group)
+    contrasts = result.gene_lists(group)
     n_each = choice.genes_each(n_genes, len(contrasts), _GENES_IN_ALL)
     genes = expression.present(choice.markers(result, contrasts, n_each, once=True))
     axis = named_axis(gene_labels(genes))

@@ -2,7 +2,8 @@
 
 Each function returns the matplotlib `Axes` that it drew on. With `show=True` it shows the figure
 and returns nothing, as in scanpy. `ax` may be an `Axes`, an empty `Figure`, which is resized to
-suit, or None for a new pyplot figure. No global setting is changed.
+suit, or None for a new pyplot figure. No global setting is changed. After a run with `within`, the
+figures of genes are by level, and their `within` keeps one; the others are of all levels together.
 """
 
 from srdgene.pl._genes import dotplot, frequency, gene, heatmap, responses, volcano

@@ -16,6 +16,7 @@ def frequency(
     group: Any = None,
     *,
     n_genes: int | None = None,
+    within: Any = None,
     key: str = "srdgene",
     ax: Target = None,
     show: bool | None = None,
@@ -30,7 +31,7 @@ def frequency(
     --------
     >>> sg.pl.frequency(adata, n_genes=15)
     """
-    return draw(ranking.frequency(Result(adata, key), group, n_genes), ax, show)
+    return draw(ranking.frequency(Result(adata, key, within), group, n_genes), ax, show)
 
 
 def volcano(
@@ -38,6 +39,7 @@ def volcano(
     group: Any = None,
     *,
     n_names: int = 10,
+    within: Any = None,
     key: str = "srdgene",
     ax: Target = None,
     show: bool | None = None,
@@ -50,12 +52,18 @@ def volcano(
     --------
     >>> sg.pl.volcano(adata, "AML")
     """
-    result = Result(adata, key)
-    return draw(ranking.volcano(result, result.contrasts(group)[0], n_names), ax, show)
+    result = Result(adata, key, within)
+    return draw(ranking.volcano(result, result.gene_lists(group)[0], n_names), ax, show)
 
 
 def gene(
-    adata: AnnData, gene: str, *, key: str = "srdgene", ax: Target = None, show: bool | None = None
+    adata: AnnData,
+    gene: str,
+    *,
+    within: Any = None,
+    key: str = "srdgene",
+    ax: Target = None,
+    show: bool | None = None,
 ) -> Axes | None:
     """One gene's values by class, as they were transformed for the fit, with mean and SD.
 
@@ -66,7 +74,7 @@ def gene(
     --------
     >>> sg.pl.gene(adata, "CD33")
     """
-    result = Result(adata, key)
+    result = Result(adata, key, within)
     return draw(values.gene(result, read_expression(result), gene), ax, show)
 
 
@@ -75,6 +83,7 @@ def heatmap(
     group: Any = None,
     *,
     n_genes: int | None = None,
+    within: Any = None,
     key: str = "srdgene",
     ax: Target = None,
     show: bool | None = None,
@@ -88,7 +97,7 @@ def heatmap(
     --------
     >>> sg.pl.heatmap(adata, n_genes=20)
     """
-    result = Result(adata, key)
+    result = Result(adata, key, within)
     return draw(values.heatmap(result, read_expression(result), group, n_genes), ax, show)
 
 
@@ -97,6 +106,7 @@ def dotplot(
     group: Any = None,
     *,
     n_genes: int | None = None,
+    within: Any = None,
     key: str = "srdgene",
     ax: Target = None,
     show: bool | None = None,
@@ -110,7 +120,7 @@ def dotplot(
     --------
     >>> sg.pl.dotplot(adata, n_genes=5)
     """
-    result = Result(adata, key)
+    result = Result(adata, key, within)
     return draw(values.dotplot(result, read_expression(result), group, n_genes), ax, show)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from srdgene.charts import ranking, separation, tuning, values
+from srdgene.charts import levels, ranking, separation, tuning, values
 from srdgene.charts.chart import Chart
 from srdgene.charts.choice import Contrast, Result
 from srdgene.charts.expression import Expression
@@ -33,14 +33,17 @@ def figures(result: Result, expression: Expression | InputError) -> dict[str, Fi
     }
     if "panel" in result.stored:
         made["panel"] = _figure(partial(separation.panel, result))
-    is_compared = 2 < len(result.classes) <= _MOST_IN_DOTPLOT
+    if "within" in result.summary:
+        made["responses"] = _figure(partial(levels.responses, result))
+    classes = result.classes if isinstance(expression, InputError) else expression.classes
+    is_compared = 2 < len(classes) <= _MOST_IN_DOTPLOT
     for of_values in (values.heatmap, values.dotplot)[: 1 + is_compared]:
         made[of_values.__name__] = (
             Figure([], problem=str(expression))
             if isinstance(expression, InputError)
             else _figure(partial(of_values, result, expression))
         )
-    made["volcano"] = _of_each(ranking.volcano, result, result.contrasts())
+    made["volcano"] = _of_each(ranking.volcano, result, result.gene_lists())
     for of_contrast in (tuning.stability_path, tuning.cv_curve):
         made[of_contrast.__name__] = _of_each(of_contrast, result, result.contrasts())
     return made

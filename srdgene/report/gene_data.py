@@ -11,7 +11,6 @@ import pandas as pd
 from numpy import ndarray
 
 from srdgene import get
-from srdgene.charts.chart import colour_of
 from srdgene.charts.choice import Result
 from srdgene.charts.expression import Expression
 from srdgene.charts.labels import labels
@@ -36,7 +35,7 @@ class GeneData(NamedTuple):
 
 def gene_data(result: Result, expression: Expression | None, room: int) -> GeneData:
     """`room` is in characters."""
-    table = result.stored["genes"]
+    table = result.genes
     by_merit = np.argsort(table["rank"].to_numpy() + ~table["selected"].to_numpy() * len(table))
     best_rows = by_merit[~pd.Index(table["position"].to_numpy()[by_merit]).duplicated()]
     tested = table.iloc[best_rows]
@@ -99,7 +98,9 @@ def _columns(table: pd.DataFrame, numbers: ndarray, rows: ndarray) -> dict[str, 
         else:
             codes = column.to_numpy()[rows]
             kinds.append({"key": name, "kind": kind})
-        parts[f"column {name}"] = pack_whole(decimal_codes(codes) if kind == "decimal" else codes)
+        parts[f"column {len(kinds) - 1}"] = pack_whole(
+            decimal_codes(codes) if kind == "decimal" else codes
+        )
     return parts | {"columns.json": pack_json(kinds)}
 
 
@@ -116,7 +117,7 @@ def _summaries(expression: Expression, positions: ndarray, found: ndarray) -> di
             {
                 "unit": expression.unit,
                 "classes": labels(expression.classes),
-                "colours": [colour_of(code % 6) for code in range(len(expression.classes))],
+                "colours": expression.colours,
                 "note": sampling_note(expression, len(drawn)),
                 "samples": samples["sample"].tolist(),
                 "suspect": samples["suspect"].to_numpy(),

@@ -35,7 +35,7 @@ def to_html(adata: AnnData, key: str) -> str:
     charts = packed_charts(drawn)
     values = expression if isinstance(expression, Expression) else None
     genes = gene_data(result, values, _ROOM - sum(map(len, charts.values())))
-    leading = markers(result, result.contrasts(), _LEADING_GENES, once=False)
+    leading = markers(result, result.gene_lists(), _LEADING_GENES, once=False)
     return render(
         "report.html",
         ["genes", "search", "gene", "table", "start_report"],
@@ -43,11 +43,12 @@ def to_html(adata: AnnData, key: str) -> str:
         parameters=summary["parameters"],
         predictor=summary["predictor"],
         contrasts=summary["contrasts"],
-        leading=leading[leading["selected"]].sort_index().to_dict("records"),
+        lists=result.gene_lists(),
+        leading=leading[leading["selected"]].sort_values(["block", "rank"]).to_dict("records"),
         suspects=suspects.head(MOST_SUSPECT_ROWS).to_dict("records"),
         panel=panel,
         figures=drawn,
-        n_rows=len(result.stored["genes"]),
+        n_rows=len(result.genes),
         genes=genes,
         data=charts | genes.parts,
     )

@@ -21,6 +21,15 @@ def awkward(marked_counts):
 
 
 @pytest.fixture(scope="package")
+def by_cell_type(make_cells, quick_select):
+    """The treatment raises genes 10 to 14 in T/NK cells alone."""
+    adata, treated = make_cells(n_cells=60), make_cells(n_cells=60, effect=3.0)
+    responds = (adata.obs["label"] == "T/NK").to_numpy()[:, None]
+    adata.X = adata.X.multiply(~responds).tocsr() + treated.X.multiply(responds).tocsr()
+    return quick_select(adata, "condition", within="label", donor="donor", n_folds=3)
+
+
+@pytest.fixture(scope="package")
 def folder(awkward, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     sg.report.write_folder(awkward, folder, excel=True)

@@ -17,3 +17,15 @@ const linkButton = (text, onclick) => element("button", { className: "link", onc
 function markLongCells(table) {
   for (const td of table.querySelectorAll("td")) td.classList.toggle("long", LONG_WORD.test(td.textContent));
 }
+
+// A table that is too wide for its place shows each row as a card.
+function fitTables() {
+  for (const table of document.querySelectorAll(".cards")) {
+    markLongCells(table);
+    table.classList.remove("stacked");
+    table.classList.toggle("stacked", innerWidth < 560 || table.offsetWidth > table.parentNode.clientWidth);
+  }
+}
+
+fitTables();
+addEventListener("resize", fitTables);

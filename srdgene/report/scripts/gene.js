@@ -82,23 +82,22 @@ function cardTable(titles, rows, nTexts) {
   });
   const head = element("tr", {}, ...titles.map((title, place) => element("th", kind(place), title)));
   const body = rows.map((row) => element("tr", {}, ...cells(row)));
-  const table = element("table", { className: "cards" }, element("thead", {}, head), element("tbody", {}, ...body));
-  markLongCells(table);
-  return table;
+  return element("table", { className: "cards" }, element("thead", {}, head), element("tbody", {}, ...body));
 }
 
 function evidence(rows, { columns }) {
   const has = (key) => rows.some((row) => !isBlank(columns[key]?.at(row) ?? null));
   const effect = has("log2_fold_change") ? ["log2_fold_change"] : ["mean_in", "mean_out"];
   const given = rows.some((row) => columns.q_value_given_labels?.at(row) !== columns.q_value.at(row)) ? ["q_value_given_labels"] : [];
-  const shown = ["within", "group", ...effect, "q_value", ...given, "frequency", "pct_in", "pct_out", "rank", "selected"].filter(has);
+  const who = columns.within ? ["within", ...(columns.group.texts.length > 1 ? ["group"] : [])] : ["group"];
+  const shown = [...who, ...effect, "q_value", ...given, "frequency", "pct_in", "pct_out", "rank", "selected"].filter(has);
   function cell(key, row) {
     const [low, high] = ["low", "high"].map((end) => columns[`${key}_${end}`]?.at(row) ?? null);
     const interval = low === null || high === null ? "" : ` (${signed(low)}\u00a0to\u00a0${signed(high)})`;
     return written(key, columns[key].at(row)) + interval;
   }
   const titles = shown.map((key) => COLUMNS[key].title + (columns[`${key}_low`] ? " (95% interval)" : ""));
-  return cardTable(titles, rows.map((row) => shown.map((key) => cell(key, row))), columns.within ? 2 : 1);
+  return cardTable(titles, rows.map((row) => shown.map((key) => cell(key, row))), who.length);
 }
 
 function geneVerdict(rows, { columns, about }) {
@@ -124,6 +123,7 @@ function showGene(gene, data) {
   byId("gene-evidence").replaceChildren(evidence(rows, data));
   if (!data.about.hasAllRows) byId("gene-evidence").append(element("p", { className: "muted" }, "Rows that are not here are in genes.tsv."));
   if (!view.open) view.showModal();
+  fitTables();
   const [chart, holder] = [geneChart(gene, data), element("div", { className: "chart" })];
   const caption = element("figcaption", {}, ...(chart ? saveButtons(holder, name) : ["This page does not hold the gene’s values."]));
   if (chart) showChart(holder, chart, byId("gene-names").clientWidth, data);

@@ -21,8 +21,8 @@ function levelled(parts, name) {
 
 async function unpack() {
   const parts = await unpackParts();
-  const columns = parts.columns.map((column) => {
-    const codes = parts[`column ${column.key}`];
+  const columns = parts.columns.map((column, place) => {
+    const codes = parts[`column ${place}`];
     const at = {
       name: (row) => parts.names[column.key][parts.genes[row]],
       text: (row) => column.texts[codes[row]],

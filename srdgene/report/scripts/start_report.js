@@ -1,4 +1,3 @@
-document.querySelectorAll("table").forEach(markLongCells);
 byId("gene-view").onclick = ({ target, clientX: x, clientY: y }) => {
   const box = target.getBoundingClientRect();
   if (target.open && (x < box.left || x > box.right || y < box.top || y > box.bottom)) target.close();

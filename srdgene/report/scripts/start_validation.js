@@ -1,2 +1,1 @@
 unpackParts().then(showFigures);
-document.querySelectorAll("table").forEach(markLongCells);

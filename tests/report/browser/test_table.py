@@ -136,6 +136,31 @@ def test_a_gene_opens_to_its_evidence_and_the_chart_of_pl(page, awkward, column)
     expect(page.locator("#gene-view")).to_be_hidden()
 
 
+def test_with_within_a_gene_opens_by_level(open_report, by_cell_type, column):
+    page = open_report(by_cell_type)
+    assert column(page, "Level", "#markers")[0] == "T/NK"
+    assert "treated vs control in T/NK" in page.locator("#figure-volcano svg").text_content()
+    assert "T/NK" in page.locator("#figure-responses svg").text_content()
+    page.select_option("[data-filter=within]", "T/NK")
+    genes = sg.get.genes(by_cell_type)
+    assert column(page, "Gene") == list(genes.query("within == 'T/NK'")["gene"][:25])
+    page.locator("#gene-table td button").first.click()
+    assert page.inner_text("#gene-verdict") == "Selected: up in treated (T/NK)."
+    assert sorted(column(page, "Within", "#gene-view")) == ["T/NK", "other", "β cell"]
+
+    name, obs = page.inner_text("#gene-title"), by_cell_type.obs
+    rows = obs["label"].astype(str) + ": " + obs["condition"].astype(str)
+    detected = (by_cell_type.to_df()[name] > 0).groupby(rows).mean()
+    expected = {f"{row} ({share:.0%})" for row, share in detected.items()}
+    assert expected <= set(page.locator("#gene-view text").all_text_contents())
+    ax = sg.pl.gene(by_cell_type, name, within="T/NK", ax=Figure())
+    assert {label.get_text() for label in ax.get_yticklabels()} == {
+        e for e in expected if "NK" in e
+    }
+    with pytest.raises(sg.InputError, match="Levels: "):
+        sg.pl.volcano(by_cell_type, within="liver")
+
+
 def test_a_click_in_a_figure_opens_the_gene(page):
     page.locator("#figure-heatmap text", has_text="1-Mar").click()
     assert page.inner_text("#gene-title") == "1-Mar"
