@@ -108,7 +108,7 @@ def read_expression(result: Result) -> Expression:
     if samples.empty or (columns < 0).all():
         raise _gone("samples" if samples.empty else "genes")
 
-    samples, classes, colours, codes = _classes_drawn(result, samples)
+    samples, classes, colours, codes = _classes_drawn(result, samples, model.cohort_column)
     is_sparse = hasattr(source.X, "format")
     most = _MOST_SAMPLES if is_sparse else min(_MOST_SAMPLES, _MOST_DENSE_VALUES // len(columns))
     drawn = _some_of_each(codes, most)
@@ -139,11 +139,11 @@ def read_expression(result: Result) -> Expression:
 
 
 def _classes_drawn(
-    result: Result, samples: pd.DataFrame
+    result: Result, samples: pd.DataFrame, cohort: str | None
 ) -> tuple[pd.DataFrame, list[str], list[str], ndarray]:
     """The samples that have a row in the figures, the rows' names and colours, and their rows."""
     obs, parameters, classes = result.adata.obs, result.summary["parameters"], result.classes
-    column = parameters.get("within") or parameters.get("cohort")
+    column = parameters.get("within") or cohort
     prefixes, levels = [""], np.zeros(len(samples), int)
     if column in obs:
         found = levels_of(obs[column].iloc[samples["position"]])

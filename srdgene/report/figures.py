@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from srdgene.charts import levels, ranking, separation, tuning, values
+from srdgene.charts import cohorts, levels, ranking, separation, tuning, values
 from srdgene.charts.chart import Chart
 from srdgene.charts.choice import Contrast, Result
 from srdgene.charts.expression import Expression
@@ -24,7 +24,7 @@ class Figure(NamedTuple):
 
 
 def figures(result: Result, expression: Expression | InputError) -> dict[str, Figure]:
-    """By the name of the function in `pl`."""
+    """By the name that the template asks for."""
     made = {
         "frequency": _figure(partial(ranking.frequency, result)),
         "roc": _figure(partial(separation.roc, result)),
@@ -44,6 +44,8 @@ def figures(result: Result, expression: Expression | InputError) -> dict[str, Fi
             else _figure(partial(of_values, result, expression))
         )
     made["volcano"] = _of_each(ranking.volcano, result, result.gene_lists())
+    if "cohorts" in result.stored:
+        made["cohorts"] = _of_each(cohorts.effects, result, result.contrasts())
     for of_contrast in (tuning.stability_path, tuning.cv_curve):
         made[of_contrast.__name__] = _of_each(of_contrast, result, result.contrasts())
     return made

@@ -12,6 +12,7 @@ from numpy import ndarray
 
 from srdgene import get
 from srdgene.charts.choice import Result
+from srdgene.charts.cohorts import cohort_effects
 from srdgene.charts.expression import Expression
 from srdgene.charts.labels import labels
 from srdgene.charts.values import MOST_SAMPLES, jittered, sampling_note
@@ -35,7 +36,7 @@ class GeneData(NamedTuple):
 
 def gene_data(result: Result, expression: Expression | None, room: int) -> GeneData:
     """`room` is in characters."""
-    table = result.genes
+    table = _table(result)
     by_merit = np.argsort(table["rank"].to_numpy() + ~table["selected"].to_numpy() * len(table))
     best_rows = by_merit[~pd.Index(table["position"].to_numpy()[by_merit]).duplicated()]
     tested = table.iloc[best_rows]
@@ -68,9 +69,25 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
         "hasAllGenes": len(tested) + len(untested) <= _MOST_GENES,
         "hasAllRows": len(rows) == len(table),
         "isMostlyUnnamed": n_unnamed > len(tested) / 2,
+        "cohorts": result.stored["cohorts"]["cohort"].tolist() if "cohorts_agree" in table else [],
         "fdr": result.summary["parameters"]["fdr"],
     }
     return GeneData(parts | {"about.json": pack_json(about)}, len(rows), n_unnamed)
+
+
+def _table(result: Result) -> pd.DataFrame:
+    """The gene table, with each cohort's effect where that is of the same contrasts."""
+    if "cohorts" not in result.stored or "within" in result.summary:
+        return result.genes
+    found = [cohort_effects(result, contrast) for contrast in result.contrasts()]
+    effects, agree = map(np.concatenate, zip(*found, strict=True))
+    columns = {
+        f"effect_{cohort}{end}": effects[:, code, place]
+        for code, cohort in enumerate(result.stored["cohorts"]["cohort"])
+        for place, end in enumerate(["", "_low", "_high"])
+    }
+    more = pd.DataFrame({"cohorts_agree": agree, **columns}, result.genes.index)
+    return pd.concat([result.genes, more], axis=1)
 
 
 def _untested(result: Result, expression: Expression | None, tested: ndarray) -> pd.DataFrame:

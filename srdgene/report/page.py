@@ -1,9 +1,12 @@
 """The report: the page of a stored result."""
 
+from typing import Any
+
 from anndata import AnnData
 
 from srdgene import get
 from srdgene.charts.choice import Result, markers
+from srdgene.charts.cohorts import cohort_effects
 from srdgene.charts.expression import Expression, read_expression
 from srdgene.errors import InputError
 from srdgene.report.figures import figures, packed_charts
@@ -47,8 +50,22 @@ def to_html(adata: AnnData, key: str) -> str:
         leading=leading[leading["selected"]].sort_values(["block", "rank"]).to_dict("records"),
         suspects=suspects.head(MOST_SUSPECT_ROWS).to_dict("records"),
         panel=panel,
+        cohorts=_cohorts(result) if "cohorts" in result.stored else None,
         figures=drawn,
         n_rows=len(result.genes),
         genes=genes,
         data=charts | genes.parts,
     )
+
+
+def _cohorts(result: Result) -> dict[str, Any]:
+    agreeing = (
+        cohort_effects(result, contrast).agree & result.rows("genes", contrast)["selected"]
+        for contrast in result.contrasts()
+    )
+    errors = result.stored["cohorts"]
+    return {
+        "errors": errors.to_dict("records"),
+        "known": errors["balanced_error"].dropna().tolist(),
+        "n_agreeing": sum(part.sum() for part in agreeing),
+    }

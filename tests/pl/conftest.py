@@ -24,6 +24,10 @@ def study(marked_counts):
             options |= {"transform": "counts"}
         elif name == "ten":
             adata = marked_counts([f"cluster {k}" for k in range(10)], n_each=10)
+        elif name == "within":
+            adata = marked_counts(["treated", "control"], n_each=30)
+            adata.obs["type"] = np.repeat([f"{LONG}{k}" for k in range(3)], 20)
+            options |= {"groupby": "label", "within": "type", "donor": None}
         elif name == "forty":
             adata = marked_counts([f"type {k}" for k in range(40)], n_each=6, n_genes=125)
             options |= {"n_repeats": 1, "n_folds": 2, "n_permutations": 0}

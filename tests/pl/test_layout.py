@@ -11,10 +11,11 @@ from matplotlib.text import Text
 
 import srdgene as sg
 
-FIGURES = [name for name in sg.pl.__all__ if name != "losses"]
+FIGURES = [name for name in sg.pl.__all__ if name not in ("losses", "responses")]
 CASES = {
     **dict.fromkeys(["two", "ten", "no signal", "long names"], FIGURES),
     "forty": ["confusion", "frequency", "heatmap", "margins", "roc"],
+    "within": ["responses", "volcano", "frequency", "gene", "heatmap", "dotplot"],
     "reference": ["roc"],
     "some groups": ["confusion", "heatmap"],
 }

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import srdgene as sg
@@ -27,6 +28,17 @@ def by_cell_type(make_cells, quick_select):
     responds = (adata.obs["label"] == "T/NK").to_numpy()[:, None]
     adata.X = adata.X.multiply(~responds).tocsr() + treated.X.multiply(responds).tocsr()
     return quick_select(adata, "condition", within="label", donor="donor", n_folds=3)
+
+
+@pytest.fixture(scope="package")
+def three_cohorts(quick_select):
+    """Gene 1 goes the other way in the third cohort, and gene 40 never varies."""
+    adata = sg.datasets.simulate(n_samples=120, n_genes=40)
+    adata.obs["site"] = np.repeat(["<i>Oslo</i>", "Lund.json", "a rather long name " * 3], 40)
+    adata.X[80:, 0] *= -1
+    adata.X += np.repeat([5.0, 8.0, 0.0], 40)[:, None]
+    adata.X[:, -1] = 1
+    return quick_select(adata, cohort="site", n_folds=3)
 
 
 @pytest.fixture(scope="package")

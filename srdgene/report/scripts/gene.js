@@ -3,6 +3,7 @@
 const NUCLEOTIDE = /^([A-Z]{2}_\d+|[A-Z]{1,2}\d{5,8})(\.\d+)?$/;
 const signed = (value) => value.toFixed(Math.abs(value) < 10 ? 2 : 1).replace("-", "−");
 const percent = (value) => `${Number((100 * value).toFixed(1))}%`;
+const yesOrNo = (value) => (value ? "yes" : "no");
 const small = (value) => (value && value < 0.001 ? value.toExponential(1).replace("-", "\u2011") : value.toPrecision(2));
 // `shown` is the least width of window at which the gene table has the column.
 const COLUMNS = {
@@ -17,7 +18,8 @@ const COLUMNS = {
   log2_fold_change: { title: "Log₂ fold change", format: signed, falling: true, shown: "narrow" },
   q_value: { title: "q\u2011value", format: small, shown: "narrow" },
   frequency: { title: "Frequency", format: percent, falling: true, shown: "medium" },
-  selected: { title: "Selected", format: (value) => (value ? "yes" : "no"), falling: true, shown: "medium" },
+  selected: { title: "Selected", format: yesOrNo, falling: true, shown: "medium" },
+  cohorts_agree: { title: "Cohorts agree", format: yesOrNo, falling: true, shown: "wide" },
   q_value_given_labels: { title: "q\u2011value, labels as given", format: small },
   mean_in: { title: "Mean in the class", format: signed },
   mean_out: { title: "Mean in the others", format: signed },
@@ -85,19 +87,25 @@ function cardTable(titles, rows, nTexts) {
   return element("table", { className: "cards" }, element("thead", {}, head), element("tbody", {}, ...body));
 }
 
+function withInterval(columns, key, row) {
+  const [value, low, high] = ["", "_low", "_high"].map((end) => columns[key + end].at(row));
+  if (value === null) return "–";
+  return signed(value) + (low === null || high === null ? "" : ` (${signed(low)}\u00a0to\u00a0${signed(high)})`);
+}
+
+function cohortEvidence(rows, { columns, about }) {
+  const lines = rows.flatMap((row) => about.cohorts.map((cohort) => [cohort, columns.group.at(row), withInterval(columns, `effect_${cohort}`, row)]));
+  return cardTable(["Cohort", "Class", "Difference in SDs (95% interval)"], lines, 2);
+}
+
 function evidence(rows, { columns }) {
   const has = (key) => rows.some((row) => !isBlank(columns[key]?.at(row) ?? null));
   const effect = has("log2_fold_change") ? ["log2_fold_change"] : ["mean_in", "mean_out"];
   const given = rows.some((row) => columns.q_value_given_labels?.at(row) !== columns.q_value.at(row)) ? ["q_value_given_labels"] : [];
   const who = columns.within ? ["within", ...(columns.group.texts.length > 1 ? ["group"] : [])] : ["group"];
-  const shown = [...who, ...effect, "q_value", ...given, "frequency", "pct_in", "pct_out", "rank", "selected"].filter(has);
-  function cell(key, row) {
-    const [low, high] = ["low", "high"].map((end) => columns[`${key}_${end}`]?.at(row) ?? null);
-    const interval = low === null || high === null ? "" : ` (${signed(low)}\u00a0to\u00a0${signed(high)})`;
-    return written(key, columns[key].at(row)) + interval;
-  }
+  const shown = [...who, ...effect, "q_value", ...given, "frequency", "pct_in", "pct_out", "rank", "selected", "cohorts_agree"].filter(has);
   const titles = shown.map((key) => COLUMNS[key].title + (columns[`${key}_low`] ? " (95% interval)" : ""));
-  return cardTable(titles, rows.map((row) => shown.map((key) => cell(key, row))), who.length);
+  return cardTable(titles, rows.map((row) => shown.map((key) => (columns[`${key}_low`] ? withInterval(columns, key, row) : written(key, columns[key].at(row))))), who.length);
 }
 
 function geneVerdict(rows, { columns, about }) {
@@ -121,6 +129,7 @@ function showGene(gene, data) {
   byId("gene-names").replaceChildren(...others.filter(Boolean).flatMap((other) => [" · ", other]).slice(1));
   byId("gene-verdict").textContent = geneVerdict(rows, data);
   byId("gene-evidence").replaceChildren(evidence(rows, data));
+  if (data.about.cohorts.length) byId("gene-evidence").append(cohortEvidence(rows, data));
   if (!data.about.hasAllRows) byId("gene-evidence").append(element("p", { className: "muted" }, "Rows that are not here are in genes.tsv."));
   if (!view.open) view.showModal();
   fitTables();

@@ -47,10 +47,10 @@ def long_names(marked_counts, quick_select):
     return adata
 
 
-@pytest.mark.parametrize("case", ["awkward", "long_names"])
+@pytest.mark.parametrize("case", ["awkward", "long_names", "three_cohorts", "by_cell_type"])
 def test_nothing_is_clipped_at_any_width(open_report, case, request):
     page = open_report(request.getfixturevalue(case))
-    assert page.locator(".chart svg").count() == 10
+    assert page.locator(".chart svg").count() == page.locator("figure[id]").count() >= 10
     for width in (400, 700, 1200):
         page.set_viewport_size({"width": width, "height": 800})
         page.evaluate(

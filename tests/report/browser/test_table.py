@@ -161,6 +161,22 @@ def test_with_within_a_gene_opens_by_level(open_report, by_cell_type, column):
         sg.pl.volcano(by_cell_type, within="liver")
 
 
+def test_with_cohorts_a_gene_opens_to_its_effect_in_each(open_report, three_cohorts, column):
+    page, errors = open_report(three_cohorts), sg.get.cohorts(three_cohorts)
+    shown = numbers(column(page, "Balanced error", "#cohort-errors"))
+    assert shown == pytest.approx(list(100 * errors["balanced_error"]), abs=0.051)
+    for name, agrees in [("gene1", "no"), ("gene2", "yes")]:
+        page.fill("#search", name)
+        assert column(page, "Cohorts agree")[0] == agrees
+        page.locator("#gene-table td button").first.click()
+        effects = sg.get.cohort_genes(three_cohorts).query("gene == @name")
+        table = "#gene-view table + table"
+        assert column(page, "Cohort", table) == list(effects["cohort"])
+        assert numbers(column(page, "Diff", table)) == pytest.approx(effects["effect"], abs=0.006)
+        assert "Lund.json: control" in page.locator("#gene-view text").all_text_contents()
+        page.keyboard.press("Escape")
+
+
 def test_a_click_in_a_figure_opens_the_gene(page):
     page.locator("#figure-heatmap text", has_text="1-Mar").click()
     assert page.inner_text("#gene-title") == "1-Mar"
