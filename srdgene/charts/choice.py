@@ -12,8 +12,9 @@ from numpy import ndarray
 
 from srdgene import get
 from srdgene.errors import InputError
+from srdgene.results.finding import class_in_words
 
-Contrast: TypeAlias = Mapping[str, Any]  # as in the summary
+Contrast: TypeAlias = Mapping[str, Any]  # as in the summary, with the `column` of the labels
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,13 @@ class Result:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        return get.summary(self.adata, key=self.key)
+        summary = get.summary(self.adata, key=self.key)
+        for contrast in summary["contrasts"] + summary.get("within", {}).get("contrasts", []):
+            contrast["column"] = summary["parameters"]["groupby"]
+        return summary
+
+    def in_words(self, name: str) -> str:
+        return class_in_words(name, self.summary["parameters"]["groupby"])
 
     @property
     def classes(self) -> list[str]:

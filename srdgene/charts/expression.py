@@ -157,7 +157,8 @@ def _classes_drawn(
     used, codes = np.unique(cells, return_inverse=True)
     pairs = [divmod(cell, len(classes)) for cell in used.tolist()]
     colours = [colour_of(code % 6) for _, code in pairs]  # the seventh, black, is the mean's
-    return samples, [prefixes[level] + classes[code] for level, code in pairs], colours, codes
+    names = [prefixes[level] + result.in_words(classes[code]) for level, code in pairs]
+    return samples, names, colours, codes
 
 
 def _some_of_each(codes: ndarray, most: int) -> ndarray:

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from srdgene.results.finding import class_in_words
+
 _WIDTH = 30  # characters
 _LETTER = 5.4  # points, a little over the mean in small text
 
@@ -42,11 +44,13 @@ def gene_labels(genes: pd.DataFrame, width: int = _WIDTH) -> list[str]:
 
 def contrast_name(contrast: Mapping[str, Any]) -> str:
     """Among others of the same run."""
-    return ": ".join(contrast[part] for part in ("within", "group") if part in contrast)
+    group = class_in_words(contrast["group"], contrast["column"])
+    return f"{contrast['within']}: {group}" if "within" in contrast else group
 
 
 def contrast_title(contrast: Mapping[str, Any]) -> str:
-    group, reference = labels([contrast["group"], contrast["reference"]], 24)
+    sides = (class_in_words(contrast[side], contrast["column"]) for side in ("group", "reference"))
+    group, reference = labels(sides, 24)
     where = f" in {labels([contrast['within']], 24)[0]}" if "within" in contrast else ""
     return f"{group} vs {'the rest' if reference == 'rest' else reference}{where}"
 
@@ -56,4 +60,6 @@ def shared_title(contrasts: Sequence[Mapping[str, Any]]) -> str:
         return contrast_title(contrasts[0])
     groups = {contrast["group"] for contrast in contrasts}
     group = groups.pop() if len(groups) == 1 else "Each class"
-    return contrast_title({"group": group, "reference": contrasts[0]["reference"]})
+    return contrast_title(
+        {"group": group} | {part: contrasts[0][part] for part in ("reference", "column")}
+    )

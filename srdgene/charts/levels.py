@@ -26,7 +26,7 @@ def responses(result: Result) -> Chart:
     summary = result.summary
     if "within" not in summary:
         raise InputError("This figure needs a result of select with within=.")
-    every = sorted(summary["within"]["contrasts"], key=lambda c: (-c["n_selected"], -c["auc"]))
+    every = sorted(result.gene_lists(), key=lambda c: (-c["n_selected"], -c["auc"]))
     shown, one_pair = every[:_MOST_ROWS], len({c["group"] for c in every}) == 1
     names = labels([c["within"] if one_pair else f"{c['within']}: {c['group']}" for c in shown])
     rows, up = np.arange(len(shown)), np.array([c["n_up"] for c in shown])
@@ -45,6 +45,6 @@ def responses(result: Result) -> Chart:
         Axis(f"Genes selected at q ≤ {summary['parameters']['fdr']:g}", (0, 1.5 * reach), "whole"),
         named_axis(names, falling=True),
         marks,
-        (320, 1.5 * ROW * len(shown) + ROW),
+        (320, ROW * max(1.5 * len(shown) + 1, 10)),
         note=f"The first {len(shown)} of {len(every)}" if len(shown) < len(every) else "",
     )

@@ -34,7 +34,7 @@ from srdgene.charts.chart import (
     segments,
 )
 from srdgene.charts.choice import Result, evenly
-from srdgene.charts.labels import gene_labels, labels, room_for
+from srdgene.charts.labels import contrast_name, gene_labels, labels, room_for
 from srdgene.prediction.calibration import lead
 from srdgene.prediction.metrics import auc
 
@@ -48,7 +48,7 @@ _NAMES_AT = 0.35  # of the width
 def roc(result: Result, group: Any = None) -> Chart:
     contrasts, label = result.contrasts(group), result.stored["samples"]["label"]
     by_class, outcomes = result.stored["sample_scores"], result.summary["outcomes"]
-    names = labels(contrast["group"] for contrast in contrasts)
+    names = labels(map(contrast_name, contrasts))
     lines, areas = [], []
     for number, (contrast, name) in enumerate(zip(contrasts, names, strict=True)):
         own = (label == contrast["group"]).to_numpy()
@@ -116,7 +116,7 @@ def margins(result: Result, n_names: int = 10) -> Chart:
         marks.append(Points(drawn + 1, margin[drawn], size=size, colour=BLUE))
     else:
         codes = pd.Index(result.classes).get_indexer(samples["label"].iloc[drawn])
-        for code, name in enumerate(labels(result.classes)):
+        for code, name in enumerate(labels(map(result.in_words, result.classes))):
             own = drawn[codes == code]
             marks.append(points := Points(own + 1, margin[own], size=size, name=name))
             points.colour, points.shape = colour_of(code), "o" if code < len(COLOURS) else "^"

@@ -29,12 +29,12 @@ _SAME_SHARE = 0.02  # closer lines hide each other
 def stability_path(result: Result, contrast: Contrast, n_genes: int = 7) -> Chart:
     """Genes whose lines coincide share one entry, so that each name has a line to be seen."""
     choice.check_count("n_genes", n_genes)
-    path, genes = result.rows("stability_path", contrast), result.rows("genes", contrast)
+    path, ranked = result.rows("stability_path", contrast), result.rows("genes", contrast)
     l1s, steps = np.unique(path["l1"], return_inverse=True)
     positions, owners = np.unique(path["position"], return_inverse=True)
     shares = np.zeros((len(positions), len(l1s)))
     shares[owners, steps] = path["share"]
-    genes = genes[np.isin(genes["position"], positions)]
+    genes = ranked[np.isin(ranked["position"], positions)]
     genes = genes.sort_values("score", ascending=False, kind="stable")
     shares, selected = (
         shares[np.searchsorted(positions, genes["position"])],
@@ -50,8 +50,11 @@ def stability_path(result: Result, contrast: Contrast, n_genes: int = 7) -> Char
     ]
     named, others = lines[:n_genes], lines[n_genes:]
     for number, (line, gene) in enumerate(zip(named, firsts, strict=False)):
-        n_more = (alike == gene).sum() - 1
-        line.name = names[gene] + (f" and {n_more} more" if n_more else "")
+        name, n_more = names[gene], (alike == gene).sum() - 1
+        if shares[gene].min() == 1:  # there may be more of these than were stored
+            always = ranked[ranked["score"] > 1 - 1e-6]
+            name, n_more = gene_labels(always.head(1), 24)[0], len(always) - 1
+        line.name = name + (f" and {n_more:,} more" if n_more else "")
         line.colour, line.width = colour_of(number), 1.4
     keys = [
         Line(colour=PALE, width=0.7, dash=dash, name=f"other, {'not ' * (dash != '-')}selected")
@@ -59,7 +62,8 @@ def stability_path(result: Result, contrast: Contrast, n_genes: int = 7) -> Char
     ]
     y = Axis("Half-samples that chose the gene", (-0.02, 1.03), "percent")
     size = (270, max(170, (ROW + 2) * (len(named) + 2)))
-    note = f"The {len(genes)} genes of highest score"
+    n_chosen = max((ranked["score"] > 0).sum(), len(genes))
+    note = f"{len(genes)} of {n_chosen:,} genes, with the best named"
     marks: list[Mark] = [*others, *named, *keys]
     return Chart(contrast_title(contrast), _penalty_axis(l1s), y, marks, size, note=note)
 

@@ -90,9 +90,9 @@ def stability_path(
 ) -> Axes | None:
     """How often half-samples chose each gene, as the penalty falls.
 
-    A gene's `score` is the mean height of its line. The 50 genes of highest score are drawn and
-    the first `n_genes` lines named; genes whose lines coincide share one. A dashed line is not
-    `selected`. `group` is by default the first.
+    A gene's `score` is the mean height of its line. The 25 genes of highest score are drawn, with
+    25 of the others, and the first `n_genes` lines named; genes whose lines coincide share one. A
+    dashed line is not `selected`. `group` is by default the first.
 
     Examples
     --------

@@ -70,6 +70,7 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
         "hasAllRows": len(rows) == len(table),
         "isMostlyUnnamed": n_unnamed > len(tested) / 2,
         "cohorts": result.stored["cohorts"]["cohort"].tolist() if "cohorts_agree" in table else [],
+        "classWords": {c["group"]: result.in_words(c["group"]) for c in result.gene_lists()},
         "fdr": result.summary["parameters"]["fdr"],
     }
     return GeneData(parts | {"about.json": pack_json(about)}, len(rows), n_unnamed)

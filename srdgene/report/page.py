@@ -46,6 +46,7 @@ def to_html(adata: AnnData, key: str) -> str:
         parameters=summary["parameters"],
         predictor=summary["predictor"],
         contrasts=summary["contrasts"],
+        in_words=result.in_words,
         lists=result.gene_lists(),
         leading=leading[leading["selected"]].sort_values(["block", "rank"]).to_dict("records"),
         suspects=suspects.head(MOST_SUSPECT_ROWS).to_dict("records"),

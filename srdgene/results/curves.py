@@ -6,7 +6,7 @@ import pandas as pd
 from srdgene.selection.engine import Selection
 from srdgene.study.setup import Setup
 
-_GENES_ON_PATH = 50
+_GENES_ON_PATH = 25  # of highest score, and as many of the others
 
 
 def curve_table(setup: Setup, selection: Selection) -> pd.DataFrame:
@@ -30,10 +30,16 @@ def curve_table(setup: Setup, selection: Selection) -> pd.DataFrame:
 
 
 def path_table(setup: Setup, selection: Selection) -> pd.DataFrame:
-    """For the genes of highest score, the share of half-samples that chose them at each l1."""
+    """The share of half-samples that chose a gene at each l1.
+
+    Where the best genes are all chosen always, only the others show how the path runs.
+    """
     tables = []
     for group, found in zip(setup.design.classes.outcome_names, selection.genes, strict=False):
-        top = np.argsort(-found.score, kind="stable")[:_GENES_ON_PATH]
+        order = np.argsort(-found.score, kind="stable")
+        best, others = order[:_GENES_ON_PATH], order[_GENES_ON_PATH:]
+        others = others[(found.score[others] > 0) & (found.score[others] < 1)]
+        top = np.concatenate([best, others[:: max(-(-len(others) // _GENES_ON_PATH), 1)]])
         l1s = found.path.l1s
         table = {
             "group": group,

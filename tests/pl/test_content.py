@@ -74,7 +74,9 @@ def test_a_stability_line_averages_to_its_genes_score(study):
 def test_stability_lines_that_coincide_share_an_entry(study):
     adata = study("two").copy()
     path = adata.uns["srdgene"]["stability_path"]
-    first = sg.get.genes(adata, extra=True).nlargest(3, "score")["position"]
+    genes = adata.uns["srdgene"]["genes"]
+    first = path["position"].unique()[:3]
+    genes["score"] = np.where(genes["position"].isin(first), 1, genes["score"] / 2)
     path["share"] = np.where(path["position"].isin(first), 1.0, path["position"] % 20 / 25)
     names = texts(sg.pl.stability_path(adata, ax=Figure()).get_legend().get_texts())
     assert names[0].endswith(" and 2 more") and len(set(names)) == len(names) > 7

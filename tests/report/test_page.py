@@ -3,7 +3,9 @@ import sys
 
 import numpy as np
 import pytest
+from anndata import AnnData
 from bs4 import BeautifulSoup
+from matplotlib.figure import Figure
 
 import srdgene as sg
 from srdgene.io import write_h5ad
@@ -58,6 +60,15 @@ def test_the_methods_have_the_real_parameters(marked_counts, tmp_path):
 def test_the_same_result_gives_the_same_page(awkward, folder, tmp_path):
     sg.report.write_html(awkward, tmp_path / "page.html")
     assert (tmp_path / "page.html").read_bytes() == (folder / "report.html").read_bytes()
+
+
+def test_classes_that_are_numbers_come_with_their_column(marked_counts, quick_select, tmp_path):
+    adata = marked_counts([0, 1])
+    adata = quick_select(AnnData(adata.X, adata.obs.rename(columns={"label": "er"})), "er")
+    page = report(adata, tmp_path)
+    assert "up or down in er 1" in words(page, "#finding")
+    assert "tell er 1 from er 0" in words(page, "#methods")
+    assert sg.pl.volcano(adata, ax=Figure()).get_title("left") == "er 1 vs er 0"
 
 
 def test_it_says_when_most_genes_have_no_name(awkward, tmp_path):

@@ -109,7 +109,7 @@ function evidence(rows, { columns }) {
 }
 
 function geneVerdict(rows, { columns, about }) {
-  const where = (row) => `${columns.direction.at(row)} in ${columns.group.at(row)}${columns.within ? ` (${columns.within.at(row)})` : ""}`;
+  const where = (row) => `${columns.direction.at(row)} in ${about.classWords[columns.group.at(row)]}${columns.within ? ` (${columns.within.at(row)})` : ""}`;
   const selected = rows.filter(columns.selected.at);
   const more = selected.length > 3 ? `; and ${selected.length - 3} more` : "";
   if (selected.length) return `Selected: ${selected.slice(0, 3).map(where).join("; ")}${more}.`;
