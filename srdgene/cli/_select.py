@@ -11,6 +11,7 @@ from srdgene.cli._console import command, logger, show
 from srdgene.cli._lists import conditions, gene_list, list_files, name_list
 from srdgene.cli._outputs import check_folder, check_h5ad, check_writable, new_folder
 from srdgene.errors import InputError
+from srdgene.messages import Notes
 
 _SHOWN_GENES = 20
 
@@ -100,11 +101,18 @@ def select(
         int | None, _in("Panel", "Also pick N genes that complement each other.", metavar="N")
     ] = None,
     include: Annotated[
-        str | None, _in("Panel", "Genes that the panel must have.", metavar="A,B")
+        str | None, _in("Panel", "Genes that the panel must have.", metavar="FILE|A,B")
     ] = None,
     exclude: Annotated[
-        str | None, _in("Panel", "Genes that the panel may not have.", metavar="A,B")
+        str | None,
+        _in("Panel", "Genes that the panel may not have; also RPL*.", metavar="FILE|A,B"),
     ] = None,
+    max_expression: Annotated[
+        float | None, _in("Panel", "No gene above X per 10,000 in any class.", metavar="X")
+    ] = None,
+    keep_abundant: Annotated[
+        bool, _in("Panel", "Do not avoid ribosomal and abundant genes in cells.", "--keep-abundant")
+    ] = False,
     out: Annotated[
         Path | None, Option(help="The output folder; by default srdgene_<name>.", metavar="DIR")
     ] = None,
@@ -123,8 +131,7 @@ def select(
     with command(quiet=quiet), ExitStack() as cleanup:
         from srdgene import get, io, read, tl
         from srdgene.report.folder import FILES, write_folder
-        from srdgene.results.genes import gene_names
-        from srdgene.selection.request import check_request
+        from srdgene.selection.request import named_genes
         from srdgene.values.choice import matrix_of
 
         inputs = [*data, samples, annotation, *list_files(genes, housekeeping, include, exclude)]
@@ -133,8 +140,8 @@ def select(
             check_folder(out, FILES, inputs, force=force)
         if annotated is not None:
             check_h5ad(annotated, inputs, force=force)
-        if panel is None and (include or exclude):
-            raise InputError("--include and --exclude are for a panel; add --panel N.")
+        if panel is None and (include or exclude or max_expression or keep_abundant):
+            raise InputError("Some of these options are for a panel; add --panel N.")
         columns = [
             donor,
             cohort,
@@ -149,8 +156,8 @@ def select(
             genes_in=genes_in, sheet=sheet, decimal=decimal, genome=genome, platform=platform,
         )  # fmt: skip
         if panel is not None:  # before the long part
-            names = gene_names(matrix_of(adata, layer, use_raw=use_raw).var)
-            check_request(names, panel, gene_list(include), gene_list(exclude))
+            var = matrix_of(adata, layer, use_raw=use_raw).var
+            named_genes(var, panel, gene_list(include), gene_list(exclude), Notes(shown=False))
         workers: dict[str, Any] = {
             "n_jobs": jobs,
             "client": cleanup.enter_context(_connect(scheduler)) if scheduler else None,
@@ -167,7 +174,13 @@ def select(
         )  # fmt: skip
         if panel is not None:
             tl.panel(
-                adata, panel, include=gene_list(include), exclude=gene_list(exclude), **workers
+                adata,
+                panel,
+                include=gene_list(include),
+                exclude=gene_list(exclude),
+                max_expression=max_expression,
+                keep_abundant=keep_abundant,
+                **workers,
             )
         folder = out or new_folder(data[0])
         write_folder(adata, folder, excel=excel)

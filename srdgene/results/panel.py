@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy import ndarray
 
 from srdgene.annotation import symbols_or_ids
 from srdgene.prediction.calibration import calibrate, class_scores
@@ -14,15 +13,16 @@ from srdgene.prediction.newdata.panels import with_sizer
 from srdgene.prediction.performance import performance
 from srdgene.prediction.suspects import doubt_labels
 from srdgene.selection.panel import GrownPanel, PanelSearch, correlations
+from srdgene.selection.request import Request
 from srdgene.study.setup import Setup
 
 _N_SUBSTITUTES, _LEAST_CORRELATION = 3, 0.5
 
 
 def panel_record(
-    setup: Setup, names: pd.DataFrame, search: PanelSearch, n_forced: int, allowed: ndarray
+    setup: Setup, names: pd.DataFrame, search: PanelSearch, request: Request
 ) -> dict[str, Any]:
-    """`names` and `allowed` are of the fitted genes."""
+    """`names` are of the fitted genes."""
     study = setup.study
     curve = pd.DataFrame([performance(setup, by_repeat, mixed=True) for by_repeat in search.scores])
     curve = curve.drop(columns=["class_errors", "intervals"]).astype(float)
@@ -35,7 +35,7 @@ def panel_record(
     model = Model.to_keep(setup, search.final.predictor, calibration, once, trusted, is_panel=True)
     model = with_sizer(model, setup)
     return {
-        "genes": _panel_table(setup, names, search.final, search.nested, n_forced, allowed),
+        "genes": _panel_table(setup, names, search.final, search.nested, request),
         "curve": curve,
         "model": json.dumps(model.to_json(), allow_nan=False),
     }
@@ -46,8 +46,7 @@ def _panel_table(
     names: pd.DataFrame,
     final: GrownPanel,
     nested: list[GrownPanel],
-    n_forced: int,
-    allowed: ndarray,
+    request: Request,
 ) -> pd.DataFrame:
     genes = final.genes
     coefs = np.zeros((len(final.predictor.models), len(names)))
@@ -55,7 +54,7 @@ def _panel_table(
         row[model.genes] = model.coef * model.spreads
     marks = np.abs(coefs[:, genes]).argmax(axis=0)
     labels = symbols_or_ids(names)
-    related = correlations(setup.study, genes) * allowed
+    related = correlations(setup.study, genes) * (request.allowed & ~request.avoided)
     related[:, genes] = 0.0
     substitutes = [
         "; ".join(
@@ -73,8 +72,9 @@ def _panel_table(
         direction=np.where(coefs[marks, genes] < 0, "down", "up"),
         coef=coefs[marks, genes],
         frequency=chosen[genes] / len(nested),
-        forced=np.arange(len(genes)) < n_forced,
+        forced=np.arange(len(genes)) < len(request.forced),
         substitutes=substitutes,
+        expression=request.expression[genes],
         position=setup.values.fitted[genes],
     )
     return table

@@ -8,25 +8,32 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import ndarray
+from scipy import sparse
 
-from srdgene.fitting.linear import LinearModel
+from srdgene.fitting.grid import Grid
+from srdgene.fitting.linear import LinearModel, score_all
 from srdgene.fitting.plan import Plan
-from srdgene.fitting.resampling import score_rows
 from srdgene.fitting.splits import ALL_SAMPLES, Split
-from srdgene.fitting.training import TrainingSet, penalty_factors, training_sets, unit_scale
+from srdgene.fitting.training import TrainingSet, training_sets, unit_scale
 from srdgene.fitting.tuning import REFIT_TOL
+from srdgene.fitting.validation import cross_validate, inner_folds, search
 from srdgene.prediction.crossfit import cross_fit
 from srdgene.prediction.mixing import mixing_rows
 from srdgene.prediction.predictor import Predictor
 from srdgene.running.runner import Runner
 from srdgene.running.task import Task
+from srdgene.selection.request import Request
 from srdgene.solver.batch import gradients
 from srdgene.solver.design import standardise
 from srdgene.solver.kernels import losses
 from srdgene.study.study import Stream, Study
 from srdgene.values.layout import densified
 
-_L2 = 3.0  # chosen for panels of ten genes on the bulk studies of benchmarks/label_noise.py
+# The ridge at 100 samples, chosen for panels of ten on the studies of benchmarks/label_noise.py.
+_L2, _L2_SAMPLES = 3.0, 100
+_L2_STEPS = 0.1 ** np.arange(5)
+_TUNED_AT = {2, 3, 5, 8, 12, 20, 32, 50, 80, 128, 200, 320, 500, 800}  # sizes
+_AVOIDED = 0.5  # the least share of its gain at which panels of pbmc_facs still beat Wilcoxon's
 
 
 @dataclass(frozen=True)
@@ -36,47 +43,73 @@ class GrownPanel:
     scores: ndarray  # size x held-out sample x contrast
 
 
-def grow_panel(
-    study: Study, split: Split, n_genes: int, forced: list[int], allowed: ndarray
-) -> GrownPanel:
-    """One panel for all contrasts, which starts with the `forced` genes."""
+def grow_panel(study: Study, split: Split, request: Request) -> GrownPanel:
+    """One panel for all contrasts, which starts with the forced genes."""
+    forced, allowed = request.forced, request.allowed
     contrasts = range(len(study.contrasts))
     sets = list(
         training_sets(study, split.training_rows(study), contrasts, Stream.PANEL, *split.stream)
     )
-    weights = [training.fit_weights(cross_fit(training).trusted) for training in sets]
-    factors = [penalty_factors(training.design, moderated=True) for training in sets]
+    trusted, tunable = zip(*map(_first_look, sets), strict=True)
+    weights = [training.fit_weights(kept) for training, kept in zip(sets, trusted, strict=True)]
+    usual = l2 = _L2 * min(_L2_SAMPLES / np.median([len(training.y) for training in sets]), 1.0)
     fitted = [np.zeros(len(training.y)) for training in sets]
     genes: list[int] = []
     scores, mixed = [], mixing_rows(study, split)
-    for size in range(n_genes):
+    by_gene = study.X.tocsc() if sparse.issparse(study.X) else study.X
+    for size in range(request.n_genes):
         if size < len(forced):
             genes.append(forced[size])
         else:
             gain = np.zeros(len(allowed))
-            for training, w, factor, f in zip(sets, weights, factors, fitted, strict=True):
+            for training, w, f in zip(sets, weights, fitted, strict=True):
                 slopes = w * training.y * losses.huber_slope(training.y * f, 1.0)
-                gain += (gradients(training.design, slopes) / factor) ** 2
+                gain += (gradients(training.design, slopes) / training.factors) ** 2
+            gain[request.avoided] *= _AVOIDED
             gain[~allowed] = gain[genes] = -1.0
             genes.append(int(gain.argmax()))
-        refits = [_refit(training, w, genes) for training, w in zip(sets, weights, strict=True)]
+        if len(genes) in _TUNED_AT and np.mean(tunable) >= 0.5:
+            # One ridge for all contrasts, or those with a large one would draw all the genes.
+            tuned = [_tuned_l2(*of, genes, usual) for of in zip(sets, trusted, strict=True)]
+            l2 = float(np.exp(np.log(tuned).mean()))
+        refits = [_refit(*of, l2, genes) for of in zip(sets, weights, strict=True)]
         models, fitted = [model for model, _ in refits], [f for _, f in refits]
+        own = score_all(models, densified(by_gene[:, genes]), study.covariates)
+        models = [replace(model, genes=np.array(genes)[model.genes]) for model in models]
         # So few genes hardly overfit, so the training scores can stand for out-of-fold ones.
-        predictor = Predictor.assemble(study, split, models, score_rows(study, mixed, models))
-        scores.append(predictor.mixer(score_rows(study, split.held_out, models)))
+        predictor = Predictor.assemble(study, split, models, own[mixed])
+        scores.append(predictor.mixer(own[split.held_out]))
     return GrownPanel(genes, predictor, np.array(scores))
 
 
+def _first_look(training: TrainingSet) -> tuple[ndarray, bool]:
+    """Whose labels to trust, and whether a small ridge may be tried.
+
+    Genes that were picked from very many flatter a small ridge in any later cross-validation, so
+    it must first have won on all genes.
+    """
+    validation = search(training)
+    tunable = training.has_few_genes or validation.grid.l2s[validation.best[0]] < 1
+    return cross_fit(training, validation).trusted, bool(tunable)
+
+
+def _tuned_l2(training: TrainingSet, trusted: ndarray, genes: list[int], usual: float) -> float:
+    """The largest ridge, from the usual one down, that no other clearly beats."""
+    of_panel = replace(training, design=training.design.of_genes(np.array(genes)))
+    grid = Grid(usual * _L2_STEPS, np.zeros((len(_L2_STEPS), 1)))
+    found = cross_validate(of_panel, np.ones(len(genes)), grid, inner_folds(training, trusted))
+    return next(l2 for row, l2 in enumerate(grid.l2s) if not found.is_better(found.best, (row, 0)))
+
+
 def _refit(
-    training: TrainingSet, weights: ndarray, genes: list[int]
+    training: TrainingSet, weights: ndarray, l2: float, genes: list[int]
 ) -> tuple[LinearModel, ndarray]:
     design = training.design.of_genes(np.array(genes))
     paths = replace(training, design=design).solve(
-        weights[None], np.zeros(1), _L2, np.ones(len(genes)), REFIT_TOL
+        weights[None], np.zeros(1), l2, np.ones(len(genes)), REFIT_TOL
     )
     coef, intercept = paths.blend(unit_scale(paths.scores, weights[None]))
-    model = LinearModel.from_design(design, coef, intercept)
-    return replace(model, genes=np.array(genes)[model.genes]), paths.scores[0, 0]
+    return LinearModel.from_design(design, coef, intercept), paths.scores[0, 0]
 
 
 def correlations(study: Study, genes: list[int]) -> ndarray:
@@ -94,13 +127,11 @@ class PanelSearch:
     scores: ndarray  # out of fold: size x repeat x sample x contrast
 
 
-def search_panel(
-    study: Study, plan: Plan, runner: Runner, n_genes: int, forced: list[int], allowed: ndarray
-) -> PanelSearch:
+def search_panel(study: Study, plan: Plan, runner: Runner, request: Request) -> PanelSearch:
     splits = plan.splits(study, plan.n_repeats)
-    tasks = [Task(grow_panel, (s, n_genes, forced, allowed)) for s in [ALL_SAMPLES, *splits]]
+    tasks = [Task(grow_panel, (s, request)) for s in [ALL_SAMPLES, *splits]]
     final, *nested = runner.run(study, tasks)
-    scores = np.empty((n_genes, plan.n_repeats, len(study.codes), len(study.contrasts)))
+    scores = np.empty((request.n_genes, plan.n_repeats, len(study.codes), len(study.contrasts)))
     for split, grown in zip(splits, nested, strict=True):
         scores[:, split.repeat, split.held_out] = grown.scores
     return PanelSearch(final, nested, scores)

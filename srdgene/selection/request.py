@@ -1,28 +1,64 @@
-"""Which genes a panel must, and may, hold."""
+"""Which genes a panel must, may, and had better not hold."""
 
+import fnmatch
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy import ndarray
+from scipy import sparse
 
+from srdgene import annotation
 from srdgene.errors import InputError
+from srdgene.messages import Notes, listed, option
+from srdgene.study.setup import Setup
+from srdgene.values.choice import find_genes, name_list
+from srdgene.values.layout import stored_values, weighted_means
+from srdgene.values.logarithm import Logarithm, logarithm_of
+from srdgene.values.prepare import sample_rows
 
 MAX_PANEL = 1000
+_RIBOSOMAL_OR_MITOCHONDRIAL = r"RP[LS](\d+[AXY]?\d?|P[012]|A)|MT-.+"  # not the kinases RPS6K
+_ABUNDANT = 30.0  # per 10,000 over all classes; in blood that is ACTB, B2M and MALAT1, not CD3E
 
 
-def check_request(
-    names: pd.DataFrame, n_genes: int, include: Sequence[str], exclude: Sequence[str]
+@dataclass(frozen=True)
+class Request:
+    """By place among the fitted genes."""
+
+    n_genes: int
+    forced: list[int]
+    allowed: ndarray
+    avoided: ndarray  # a mask of those that join only where no other gene comes near
+    expression: ndarray  # per 10,000 of a sample's total, in the class where it is highest
+
+
+def named_genes(
+    var: pd.DataFrame, n_genes: int, include: Any, exclude: Any, notes: Notes
 ) -> tuple[list[int], ndarray]:
-    """The forced genes, and a mask of the allowed ones, among the rows of `names`."""
+    """The forced genes, and a mask of the allowed ones, among the rows of `var`."""
     if not isinstance(n_genes, int | np.integer) or not 1 <= n_genes <= MAX_PANEL:
         raise InputError(f"A panel has from 1 to {MAX_PANEL:,} genes, not {n_genes}.")
-    forced = list(dict.fromkeys(_find(names, name)[0] for name in _list(include)))
-    allowed = np.ones(len(names), bool)
-    for name in _list(exclude):
-        allowed[_find(names, name)] = False
+    include, exclude = name_list(include), name_list(exclude)
+    found = find_genes(var, [*include, *exclude])
+    if absent := [name for name in include if name not in found]:
+        raise InputError(f"No gene has the id, symbol or accession {listed(absent)}.")
+    forced = list(dict.fromkeys(found[name][0] for name in include))
+    allowed = np.ones(len(var), bool)
+    allowed[[place for name in exclude for place in found.get(name, ())]] = False
     if not allowed[forced].all():
         raise InputError("A gene cannot be both included in the panel and excluded from it.")
+    others = [name for name in exclude if name not in found]
+    patterns = [name for name in others if re.search(r"^\^|[*?\[]", name)]
+    matches = dict(zip(patterns, _matching(var, [*map(_as_regex, patterns)]), strict=True))
+    for matched in matches.values():
+        allowed &= ~matched
+    if absent := [name for name in others if name not in matches or not matches[name].any()]:
+        notes.warn(f"Of the genes to exclude, the data lack {len(absent):,}: {listed(absent)}.")
+    allowed[forced] = True  # a name outweighs a pattern
     if not len(forced) <= n_genes <= allowed.sum():
         raise InputError(
             f"A panel of {n_genes} is not possible with {len(forced)} forced genes and "
@@ -31,24 +67,84 @@ def check_request(
     return forced, allowed
 
 
-def _list(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else [str(name) for name in names]
+def _as_regex(pattern: str) -> str:
+    """^RP[LS] is a regular expression, as Seurat's users write it; RPL* has a shell's wildcards."""
+    return pattern if pattern.startswith("^") else fnmatch.translate(pattern)
 
 
-def _find(names: pd.DataFrame, name: str) -> list[int]:
-    for column in ("gene", "symbol", "accession"):
-        if (found := np.flatnonzero(names[column].str.upper() == name.strip().upper())).size:
-            return found.tolist()
-    raise InputError(f"No gene has the id, symbol or accession '{name}'.")
+def _matching(var: pd.DataFrame, patterns: Sequence[str]) -> list[ndarray]:
+    """For each pattern, a mask of the genes whose id or symbol starts with a match, in any case."""
+    if not patterns:
+        return []
+    names = [var.index.astype(str), annotation.gene_table(var)[0]["symbol"].astype(str)]
+    try:
+        compiled = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+    except re.error as error:
+        raise InputError(f"'{error.pattern!s}' is no pattern of genes: {error.msg}.") from None
+    return [
+        np.array([[bool(name and pattern.match(name)) for name in kind] for kind in names]).any(0)
+        for pattern in compiled
+    ]
 
 
-def among_fitted(
-    fitted: ndarray, n_genes: int, forced: list[int], allowed: ndarray
-) -> tuple[list[int], ndarray]:
-    """What `check_request` returned, by place among the `fitted` genes."""
-    if not np.isin(forced, fitted).all() or allowed[fitted].sum() < n_genes:
+def request_of(
+    setup: Setup,
+    n_genes: int,
+    include: Any,
+    exclude: Any,
+    notes: Notes,
+    *,
+    max_expression: float | None,
+    keep_abundant: bool,
+    log1p: Any,
+) -> Request:
+    values, var = setup.values, setup.values.source.var
+    named, allowed = named_genes(var, n_genes, include, exclude, notes)
+    if not np.isin(named, values.fitted).all():
+        missing = var.index[np.setdiff1d(named, values.fitted)]
+        raise InputError(f"These genes do not vary, or were left out of select: {listed(missing)}.")
+    forced, allowed = np.searchsorted(values.fitted, named).tolist(), allowed[values.fitted]
+
+    sample = sample_rows(values.source, setup.design.classes.rows)
+    logarithm = logarithm_of(sample, values.transform, log1p)
+    by_class = _expression(setup, values.transform(sample), logarithm)
+    if max_expression is not None:
+        if not max_expression > 0 or logarithm.form == "scaled":
+            raise InputError(
+                f"{option('max_expression')} needs a number above 0, and unscaled values."
+            )
+        too_high = allowed & (by_class.max(axis=0) > max_expression)
+        too_high[forced] = False
+        notes.note(f"Genes left out as above {max_expression:g} per 10,000: {too_high.sum():,}.")
+        allowed &= ~too_high
+    if allowed.sum() < n_genes:
         raise InputError(
-            f"Only {len(fitted):,} genes vary and passed the filters: too few for this panel, or "
-            "not all of the forced ones."
+            f"Only {allowed.sum():,} genes vary and passed the filters: too few for this panel."
         )
-    return np.searchsorted(fitted, forced).tolist(), allowed[fitted]
+    avoided = np.zeros(len(allowed), bool)
+    if logarithm.is_shallow and not keep_abundant:
+        (by_name,) = _matching(var, [f"({_RIBOSOMAL_OR_MITOCHONDRIAL})$"])
+        ceiling = max(_ABUNDANT, 20 * 1e4 / len(var))  # in a small table every share is large
+        avoided = by_name[values.fitted] | (by_class.mean(axis=0) > ceiling)
+    return Request(n_genes, forced, allowed, avoided, by_class.max(axis=0))
+
+
+def _expression(setup: Setup, of_all_genes: Any, logarithm: Logarithm) -> ndarray:
+    """Classes x fitted genes: mean amounts, per 10,000 of the total in rows `of_all_genes`."""
+    study = setup.study
+    members = study.codes == np.arange(study.codes.max() + 1)[:, None]
+    if logarithm.form == "scaled":
+        return np.full((len(members), study.X.shape[1]), np.nan)
+
+    def amounts(X: Any) -> Any:
+        stored = stored_values(X).astype(np.float64)
+        stored = logarithm.base**stored if logarithm.form == "log" else logarithm.amounts(stored)
+        return (
+            sparse.csr_array((stored, X.indices, X.indptr), X.shape)
+            if sparse.issparse(X)
+            else stored
+        )
+
+    total = np.nansum(stored_values(amounts(of_all_genes))) / of_all_genes.shape[0]
+    means = weighted_means(members / members.sum(axis=1, keepdims=True), amounts(study.X))
+    return np.nan_to_num(means) * 1e4 / total

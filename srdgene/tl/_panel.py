@@ -10,14 +10,14 @@ from anndata import AnnData
 from srdgene import get
 from srdgene.annotation import symbols_or_ids
 from srdgene.fitting.plan import make_plan
-from srdgene.messages import logger, only_warnings
+from srdgene.messages import Notes, logger, only_warnings
 from srdgene.results.genes import gene_names
 from srdgene.results.panel import panel_record
 from srdgene.results.record import set_up_again
 from srdgene.results.storing import storable
 from srdgene.running.progress import running
 from srdgene.selection.panel import search_panel
-from srdgene.selection.request import among_fitted, check_request
+from srdgene.selection.request import request_of
 
 
 def panel(
@@ -26,6 +26,8 @@ def panel(
     *,
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
+    max_expression: float | None = None,
+    keep_abundant: bool = False,
     n_repeats: int | None = None,
     n_jobs: int | None = None,
     client: Any = None,
@@ -46,7 +48,13 @@ def panel(
     n_genes
         The size of the panel, forced genes included.
     include, exclude
-        Genes that must, or may not, be in the panel; by id, symbol or accession.
+        Genes that must, or may not, be in the panel; by id, symbol or accession. `exclude`
+        may name absent genes, and patterns such as "HLA-*" or "^RP[LS]".
+    max_expression
+        Leave out genes above this in any class, per 10,000 of a sample's total.
+    keep_abundant
+        In single cells, let ribosomal, mitochondrial and other abundant genes compete on equal
+        terms. By default they join only where no other gene comes near.
     n_repeats
         Repeats of cross-validation for the error; by default 5 for a small study, down to 1.
     n_jobs, client, progress, quiet
@@ -69,17 +77,18 @@ def panel(
     result, parameters = get.result(adata, key=key), get.summary(adata, key=key)["parameters"]
     setup = set_up_again(adata, result)
     names, fitted = gene_names(setup.values.source.var), setup.values.fitted
-    forced, allowed = among_fitted(
-        fitted, n_genes, *check_request(names, n_genes, include, exclude)
-    )
     plan = make_plan(setup.study, n_folds=parameters["n_folds"], n_repeats=n_repeats)
     if n_repeats is None:
         plan = replace(plan, n_repeats=min(plan.n_predictor_repeats, parameters["n_repeats"]))
     with only_warnings(quiet):
+        request = request_of(
+            setup, n_genes, include, exclude, Notes(), max_expression=max_expression,
+            keep_abundant=keep_abundant, log1p=adata.uns.get("log1p"),
+        )  # fmt: skip
         with running("Picking a panel", n_jobs, client, progress=progress) as runner:
-            search = search_panel(setup.study, plan, runner, n_genes, forced, allowed)
+            search = search_panel(setup.study, plan, runner, request)
         names = names.iloc[fitted].reset_index(drop=True)
-        stored = panel_record(setup, names, search, len(forced), allowed)
+        stored = panel_record(setup, names, search, request)
         error, chosen = stored["curve"]["error"].iloc[-1], symbols_or_ids(stored["genes"])
         logger.info(
             f"Panel, with an out-of-fold error of {error:.1%}: {', '.join(chosen)}.",
