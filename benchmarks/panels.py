@@ -62,9 +62,7 @@ def panels(train):
         for name, keep in [("srdgene", False), ("srdgene, keep abundant", True)]
     }
     without = peers(train[:, ~train.var_names.str.match(RIBOSOMAL)].copy())
-    return (
-        found | peers(train) | {f"{name}, none ribosomal": v for name, v in without.items()}
-    )
+    return found | peers(train) | {f"{name}, none ribosomal": v for name, v in without.items()}
 
 
 def held_out_error(train, test, genes):

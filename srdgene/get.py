@@ -8,6 +8,7 @@ import pandas as pd
 from anndata import AnnData
 
 from srdgene.errors import InputError
+from srdgene.results.renaming import with_current_names
 from srdgene.schema import check_schema
 
 __all__ = [
@@ -23,11 +24,11 @@ __all__ = [
 
 
 def result(adata: AnnData, *, key: str = "srdgene") -> Mapping[str, Any]:
-    """`adata.uns[key]`, once it is known to be a result that this release can read."""
+    """`adata.uns[key]`, if this release can read it, with any renamed classes followed."""
     if key not in adata.uns:
         raise InputError(f"There is no result in uns['{key}']; run srdgene.tl.select first.")
     check_schema(adata.uns[key], "a result")
-    return adata.uns[key]
+    return with_current_names(adata.uns[key], adata.obs)
 
 
 def genes(

@@ -54,9 +54,9 @@ def gene_keys(var: pd.DataFrame) -> dict[str, list[str]]:
 def match_ids(ids: Sequence[str], candidates: Sequence[Sequence[str]]) -> ndarray:
     """Each id's place, or -1, in the one of `candidates` that has the most.
 
-    A repeated id matches by position, so only where the first list is the same as `ids`.
+    A repeated id matches by position, so only where one of the lists is the same as `ids`.
     """
-    if list(candidates[0]) == list(ids):
+    if any(list(others) == list(ids) for others in candidates):
         return np.arange(len(ids))
     return max((_by_id(ids, others) for others in candidates), key=_n_found)
 

@@ -38,7 +38,9 @@ def gene_table(
         orders = papers_orders(selection.genes, tested.tests, alphabetical[fitted])
     else:
         orders = gene_orders(study, selection.genes, tested.tests, tested.fdr, alphabetical[fitted])
-    detected = (study.X > 0).astype(np.float32) if tested.are_sparse_counts else None
+    detected = (
+        None if tested.sparse_counts is None else (tested.sparse_counts > 0).astype(np.float32)
+    )
 
     tables = []
     for found, test, effects, order in zip(

@@ -57,7 +57,7 @@ def record(
         "stability_path": path_table(setup, selection),
         "fingerprint": fingerprint(setup.study),
         **cohorts,
-        **rank_genes_groups_fields(setup, genes),
+        **rank_genes_groups_fields(setup, genes, adata.obs),
     }
 
 

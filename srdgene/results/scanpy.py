@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from anndata.utils import make_index_unique
+from numpy import ndarray
 
 from srdgene.study.labels import means_rest
 from srdgene.study.setup import Setup
@@ -17,11 +19,16 @@ _FIELDS = {
 }
 
 
-def rank_genes_groups_fields(setup: Setup, genes: pd.DataFrame) -> dict[str, Any]:
+def rank_genes_groups_fields(
+    setup: Setup, genes: pd.DataFrame, obs: pd.DataFrame
+) -> dict[str, Any]:
     """scanpy takes a list's first genes for markers, so its score is the signed frequency.
 
     Scores fall with the rank: a gene scores no more than one of its direction that ranks above it.
     """
+    names = setup.values.source.var.index
+    if not names.is_unique:  # as `var_names_make_unique`, which scanpy's plots need, will have them
+        genes = genes.assign(gene=make_index_unique(names.astype(str))[genes["position"]])
     sign = genes["direction"].cat.codes.to_numpy() - 1
     signed = genes.assign(
         frequency=genes["frequency"].groupby([genes["group"].cat.codes, sign]).cummin() * sign
@@ -36,17 +43,30 @@ def rank_genes_groups_fields(setup: Setup, genes: pd.DataFrame) -> dict[str, Any
         # Of two classes scanpy lists both, and some of its plots need both.
         mirrored = signed[::-1]
         opposite = {name: 0 - mirrored[name] for name in ("frequency", "log2_fold_change")}
+        if "pct_in" in mirrored:
+            opposite |= {"pct_in": mirrored["pct_out"], "pct_out": mirrored["pct_in"]}
         signed, groups = (
             pd.concat([signed, mirrored.assign(**opposite)]),
             setup.design.classes.outcome_names,
         )
+    # `rename_categories` renames the fields only if they stand in the order of the categories.
+    column = obs[options.groupby]
+    categories = list(map(str, column.cat.categories)) if column.dtype == "category" else []
+    ordered = categories if sorted(categories) == sorted(groups) else groups
+
+    def by_group(name: str, dtype: Any) -> ndarray:
+        table = signed[name].to_numpy(dtype).reshape(len(groups), -1)
+        return table[[groups.index(group) for group in ordered]]
+
     fields: dict[str, Any] = {
-        field: np.rec.fromarrays(
-            signed[column].to_numpy(dtype).reshape(len(groups), -1),
-            dtype=[(group, dtype) for group in groups],
-        )
-        for field, (column, dtype) in _FIELDS.items()
+        field: np.rec.fromarrays(by_group(name, dtype), dtype=[(g, dtype) for g in ordered])
+        for field, (name, dtype) in _FIELDS.items()
     }
+    if not names.is_unique and "pct_in" in signed and not any("/" in group for group in groups):
+        # Without these, `filter_rank_genes_groups` looks genes up in the matrix, and cannot.
+        for field, name in (("pts", "pct_in"), ("pts_rest", "pct_out")):
+            shares = map(pd.Series, by_group(name, float), by_group("gene", object))
+            fields[field] = pd.DataFrame(dict(zip(ordered, shares, strict=True)))
     fields["params"] = {
         "groupby": str(options.groupby),
         "reference": reference,

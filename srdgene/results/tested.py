@@ -1,7 +1,7 @@
 """Test the genes of a run, and tell the user what bears on the q-values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy import ndarray
 
 from srdgene.fitting.plan import Plan
 from srdgene.messages import Notes, listed, option
+from srdgene.solver.design import Matrix
 from srdgene.study.setup import Setup
 from srdgene.testing.clusters import are_clusters
 from srdgene.testing.effects import Effects, effects_of
@@ -17,6 +18,7 @@ from srdgene.testing.genes import GeneTest, gene_tests
 from srdgene.testing.units import summed_reads
 from srdgene.values.logarithm import logarithm_of
 from srdgene.values.prepare import sample_rows
+from srdgene.values.unscaled import from_raw, units_per_sd
 
 _MOST_NAMED = 1000
 
@@ -29,7 +31,8 @@ class Tested:
     effects: list[Effects]
     fdr: float
     are_clusters: bool
-    are_sparse_counts: bool
+    sparse_counts: Matrix | None  # the values, if their zeros mean that a gene was not detected
+    sized_on_raw: bool
 
 
 def run_tests(
@@ -42,8 +45,16 @@ def run_tests(
     reads, clusters = summed_reads(setup, logarithm), are_clusters(adata, setup)
     scores = None if design.options.trust_labels else scores
     tests = gene_tests(study, scores, plan.n_permutations, reads=reads, are_clusters=clusters)
-    effects = [effects_of(study, test, logarithm, of_reads=reads is not None) for test in tests]
-    return Tested(tests, effects, fdr, clusters, logarithm.is_shallow)
+    sized = tests
+    if logarithm.form == "scaled" and (raw := from_raw(adata, values, design.classes.rows)):
+        (X, logarithm), per_sd = raw, units_per_sd(raw[0], study.X)
+        study = replace(study, X=X)
+        sized = [
+            replace(t, effect=t.effect * per_sd, half_width=t.half_width * per_sd) for t in tests
+        ]
+    effects = [effects_of(study, test, logarithm, of_reads=reads is not None) for test in sized]
+    counts = study.X if logarithm.is_shallow else None
+    return Tested(tests, effects, fdr, clusters, counts, sized is not tests)
 
 
 def labels_in_doubt(setup: Setup, tested: Tested) -> dict[str, Any]:
@@ -66,6 +77,8 @@ def tell_of_tests(tested: Tested, doubt: Mapping[str, Any], notes: Notes) -> Non
     tests = [test for test in tested.tests if test.has_q_values]
     if tests and (n_rare := len(tests[0].q_value) - max(test.n_tested for test in tests)):
         notes.note(f"Genes too rarely detected to test, which get a q-value of 1: {n_rare:,}.")
+    if tested.sized_on_raw:
+        notes.note("The values are scaled, so fold changes and means were taken from .raw.")
     if doubt["n_labels"]:
         notes.warn(
             f"The genes plainly contradict {doubt['n_labels']:,} of the labels "

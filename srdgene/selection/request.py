@@ -82,7 +82,7 @@ def _matching(var: pd.DataFrame, patterns: Sequence[str]) -> list[ndarray]:
     except re.error as error:
         raise InputError(f"'{error.pattern!s}' is no pattern of genes: {error.msg}.") from None
     return [
-        np.array([[bool(name and pattern.match(name)) for name in kind] for kind in names]).any(0)
+        np.array([any(n and pattern.match(n) for n in gene) for gene in zip(*names, strict=True)])
         for pattern in compiled
     ]
 

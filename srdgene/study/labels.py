@@ -78,7 +78,7 @@ def class_column(obs: pd.DataFrame, groupby: str | None, notes: Notes) -> Any:
     if (label := find_column(obs, "label")) is not None:
         candidates = [class_column(obs, label, notes)]
     else:
-        ids = f"{DONOR_NAMES}|{SAMPLE_NAMES}"
+        ids = f"{DONOR_NAMES}|{SAMPLE_NAMES}|srdgene.+"  # the last from `tl.add_to_obs`
         candidates = [name for name in _usable_columns(obs) if not named_like(name, ids)]
     if len(candidates) != 1:
         raise InputError(f"It is not plain which column holds the classes. {_list_columns(obs)}")

@@ -1,5 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
+from anndata import AnnData
+from scipy import sparse
 
 import srdgene as sg
 
@@ -50,7 +53,8 @@ def test_one_panel_covers_all_classes(make_cells, quick_select):
 @pytest.mark.parametrize(
     "options",
     [
-        {"n_genes": 0}, {"n_genes": 61}, {"include": ["nobody"]}, {"exclude": ["nobody"]},
+        {"n_genes": 0}, {"n_genes": 61}, {"include": ["nobody"]}, {"exclude": ["^(gene"]},
+        {"exclude": "gene*"}, {"max_expression": 0},
         {"n_genes": 1, "include": ["gene1", "gene2"]}, {"include": "gene1", "exclude": "gene1"},
     ],
     ids=str,
@@ -83,3 +87,44 @@ def rescaled(adata):
 def test_data_that_changed_since_select_are_refused(result, change, what):
     with pytest.raises(sg.InputError, match=f"{what}.* changed since select"):
         sg.tl.panel(change(result.copy()), 3)
+
+
+def test_a_block_list_may_hold_patterns_and_absent_genes(result, caplog):
+    exclude = ["GENE1?", "^gene[2-9]$", "nobody", "MT-*"]
+    panel = sg.tl.panel(result, 6, include="gene12", exclude=exclude)
+    assert set(panel["gene"]) & {f"gene{k}" for k in range(2, 20)} == {"gene12"}
+    assert "lack 2: 'nobody', 'MT-*'" in caplog.text
+
+
+@pytest.fixture(scope="module")
+def blood(quick_select):
+    """RPL3 and ACTB mark the first class a little better than CD3E; RPS6 alone marks the second."""
+    rng, kind = np.random.default_rng(0), np.arange(450) % 3
+    means = np.full((450, 1000), 0.3)
+    means[:, :4] = [0.3, 30, 0.3, 0.2]
+    means[kind == 0, :3], means[kind == 1, 3] = [3.8, 50, 3], 5
+    var = pd.DataFrame(index=["RPL3", "ACTB", "CD3E", "RPS6", *(f"g{k}" for k in range(996))])
+    obs = pd.DataFrame({"label": kind}).rename(index=str)
+    return quick_select(AnnData(sparse.csr_matrix(rng.poisson(means)), obs, var), n_folds=2)
+
+
+def test_abundant_genes_join_only_where_no_other_comes_near(blood):
+    assert set(sg.tl.panel(blood, 2)["gene"]) == {"CD3E", "RPS6"}
+    assert "CD3E" not in set(sg.tl.panel(blood, 2, keep_abundant=True)["gene"])
+
+
+def test_a_ceiling_holds_in_every_class(blood):
+    panel = sg.tl.panel(blood, 3, max_expression=100, include="ACTB").set_index("gene")
+    assert "CD3E" in panel.index and not {"RPL3", "RPS6"} & set(panel.index)
+    first = blood[blood.obs["label"] == 0].to_df()
+    expected = 1e4 * first["CD3E"].mean() / blood.to_df().sum(axis=1).mean()
+    assert panel.loc["CD3E", "expression"] == pytest.approx(expected, rel=0.1)
+
+
+def test_the_ridge_shrinks_where_the_signal_lies_between_correlated_genes(quick_select):
+    rng, case = np.random.default_rng(0), np.arange(400) % 2
+    X = 4 * rng.normal(size=(400, 1)) + rng.normal(0, 0.2, (400, 12))
+    X[:, 0] += 0.8 * case
+    result = quick_select(AnnData(X, pd.DataFrame({"label": case}).rename(index=str)))
+    sg.tl.panel(result, 5)
+    assert sg.get.panel_curve(result)["error"].iloc[-1] < 0.08

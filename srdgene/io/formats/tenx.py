@@ -5,7 +5,9 @@ from typing import Any
 
 import h5py
 import numpy as np
+import pandas as pd
 from anndata import AnnData
+from anndata.utils import make_index_unique
 from scipy import sparse
 
 from srdgene.errors import InputError
@@ -88,7 +90,9 @@ def read_h5(path: Path, job: Job) -> AnnData:
 def _cells_by_genes(
     X: Any, barcodes: list[str], symbols: list[str], columns: dict[str, list[str]], job: Job
 ) -> AnnData:
-    var = gene_frame(symbols, [*columns.items(), ("symbol", symbols)], job)
+    # scanpy cannot look up any gene while a name repeats; its own readers number them too.
+    names = make_index_unique(pd.Index(symbols)).tolist()
+    var = gene_frame(names, [*columns.items(), ("symbol", symbols)], job)
     keep = np.ones(len(var), dtype=bool)
     if any(is_gene := [plain(kind) == _GENES for kind in columns.get("feature_types", [])]):
         keep = np.array(is_gene)

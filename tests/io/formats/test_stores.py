@@ -136,7 +136,8 @@ def write_mtx(folder, prefix="", version=3):
 
 def check_10x(adata, n_genes):
     np.testing.assert_array_equal(dense(adata.X), COUNTS[:, :n_genes])
-    assert (list(adata.obs_names), list(adata.var_names)) == (CELLS, SYMBOLS[:n_genes])
+    assert (list(adata.obs_names), list(adata.var["symbol"])) == (CELLS, SYMBOLS[:n_genes])
+    assert list(adata.var_names) == ["TP53", "MYC", "MYC-1", "CD3"][:n_genes]
     assert adata.var["gene_ids"].tolist() == IDS[:n_genes]
     assert adata.uns["srdgene_read"]["values"] == "counts"
 
