@@ -14,13 +14,13 @@ from scipy.special import expit, gammaln, logsumexp
 
 from srdgene.testing.sharpening import Sharpener
 
-_ROUNDS, _STEPS = 8, 15
+_ROUNDS, _STEPS, _SMOOTHINGS = 8, 15, 3
 _MOST_WRONG = 0.48  # of a true side
 # Some split of the samples always fits a few lucky genes, and some real split, such as a batch,
 # may happen to resemble the labels. These bounds keep both to about 1% of runs without an effect,
 # on planted genes in golub, singh, khan_srbct and breast_expo.
-_LEAST_GAIN = 15.0  # log likelihood, over the labels as given
-_MOST_CHANCE = 1e-3  # of so good an agreement with the labels
+_LEAST_GAIN = 12.0  # log likelihood, over the labels as given, for sides of one size
+_MOST_CHANCE = 2e-3  # of so good an agreement with the labels
 
 
 @dataclass(frozen=True)
@@ -71,10 +71,23 @@ def _likelihood_as_given(scores: ndarray, labels: ndarray) -> float:
 
 def true_sides(labels: ndarray, predicted: ndarray, sharpener: Sharpener | None) -> Sides | None:
     """From the predictor's out-of-fold scores. None where the labels must stand as they are."""
-    expected = labels
+    sides = _refined(labels, labels, predicted, sharpener)
+    if sides is not None or sharpener is None:
+        return sides
+    # From the labels, the rounds may settle on a few genes that happen to follow the wrong ones.
+    # The second start goes mostly by which samples are alike.
+    start = labels
+    for _ in range(_SMOOTHINGS):
+        start = np.tanh(2 * _standardised(sharpener.scores(start)[:, 1]) + 0.3 * labels)
+    return _refined(start, labels, predicted, sharpener)
+
+
+def _refined(
+    expected: ndarray, labels: ndarray, predicted: ndarray, sharpener: Sharpener | None
+) -> Sides | None:
     for _ in range(_ROUNDS if sharpener else 1):
         parts = np.column_stack([predicted, *([sharpener.scores(expected)] if sharpener else [])])
-        parts = (parts - parts.mean(axis=0)) / (parts.std(axis=0) + 1e-12)
+        parts = _standardised(parts)
         scores = parts @ nnls(parts, expected - expected.mean())[0]
         if not scores.any():
             return None
@@ -83,12 +96,17 @@ def true_sides(labels: ndarray, predicted: ndarray, sharpener: Sharpener | None)
         if np.abs(expected - last).max() < 0.02:
             break
     gain = mixture.log_likelihood - _likelihood_as_given(scores, labels)
+    gain *= np.sign(expected).var()  # a few outliers easily pass for a small side
     if gain < _LEAST_GAIN or chance_of_agreement(expected > 0, labels > 0) > _MOST_CHANCE:
         return None
     # The expected side leans on the score, and so on every gene that shares the score's noise.
     # By Stein's lemma, that leak is the mean derivative times the score.
     leak = mixture.slope / 2 * np.mean(1 - expected**2)
     return Sides(expected, expected - leak * scores)
+
+
+def _standardised(values: ndarray) -> ndarray:
+    return (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-12)
 
 
 def chance_of_agreement(one: ndarray, other: ndarray) -> float:

@@ -10,7 +10,7 @@ from srdgene.running.runner import one_blas_thread
 from srdgene.study.study import REST, Contrast, Stream, Study, signs_of
 from srdgene.testing.clusters import clustering_inflation, depths
 from srdgene.testing.doubt import Sides
-from srdgene.testing.pairs import paired_again, without_noisy_singles
+from srdgene.testing.pairs import paired_again, without_few_singles
 from srdgene.testing.tester import Tester, Verdict
 from srdgene.testing.units import Reads, Units
 
@@ -74,7 +74,7 @@ def _leads(study: Study, scores: ndarray) -> ndarray:
 
 def _of_contrast(units: Units, contrast: Contrast) -> Units:
     units = units.only(signs_of(units.codes, contrast) != 0)
-    return without_noisy_singles(units, signs_of(units.codes, contrast))
+    return without_few_singles(units, signs_of(units.codes, contrast))
 
 
 def _doubt(
@@ -103,7 +103,7 @@ def _doubt(
         return None
     paired, means = paired_again(samples, sides.expected > 0)
     sides = Sides(means @ sides.expected, means @ sides.tested)
-    return Tester(without_noisy_singles(paired, sides.tested)), sides
+    return Tester(without_few_singles(paired, sides.tested)), sides
 
 
 def _gene_test(units: Units, sides: Sides, verdict: Verdict, given: ndarray) -> GeneTest:

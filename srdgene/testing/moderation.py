@@ -10,8 +10,8 @@ from scipy.special import digamma, ndtri, polygamma, stdtr
 _GENES_PER_TERM, _MOST_TERMS = 50, 5  # of the polynomial that is the trend
 _PRIOR_DFS = np.geomspace(1000, 0.01, 300)
 # With a degree of freedom or two, the data cannot show that variances are alike. This many times
-# a gene's own degrees of freedom keep the rate in simulated studies of two and three donors.
-_MOST_LENT = 6
+# a gene's own degrees of freedom, or 6, keep the rate in simulated studies of two to five donors.
+_MOST_LENT = 3
 SMALLEST_P = 1e-300
 
 
@@ -35,7 +35,7 @@ class Prior:
         trend = terms @ np.linalg.lstsq(terms.T @ terms, terms.T @ logs)[0]
         excess = np.square(logs - trend).sum() / (n_genes - n_terms) - polygamma(1, half).mean()
         prior_df = np.interp(excess, polygamma(1, _PRIOR_DFS / 2), _PRIOR_DFS)
-        prior_df = float(min(prior_df, min(n_genes, _MOST_LENT) * np.mean(df)))
+        prior_df = float(min(prior_df, _MOST_LENT * max(np.mean(df), 2)))
         return cls(np.exp(trend + digamma(prior_df / 2)) / (prior_df / 2), prior_df)
 
     def moderate(self, squares: ndarray, df: ndarray | int) -> ndarray:

@@ -17,28 +17,16 @@ def _share_their_pair(units: Units) -> ndarray:
     return np.bincount(units.pairs[firsts])[units.pairs] > 1
 
 
-def without_noisy_singles(units: Units, label: ndarray) -> Units:
-    """Where patients differ much, a few unpaired samples add more noise than information.
+def without_few_singles(units: Units, label: ndarray) -> Units:
+    """Beside many pairs, a few unpaired units add their patients' noise and little information.
 
     Each is then a pair of its own, which leaves it out of the test.
     """
     singles = _share_their_pair(units) & (np.bincount(units.donors)[units.donors] == 1)
-    if singles.all() or not singles.any() or sparse.issparse(units.values):
+    if singles.all() or not singles.any():
         return units
-    paired = units.only(~singles).nuisance
-    free = units.nuisance.remove(label)
-    of_singles, of_pairs = free[singles] @ free[singles], free[~singles] @ free[~singles]
-    if paired.df < 2 or of_pairs < of_singles:
-        return units
-    values = units.values[:, np.isfinite(units.values).all(axis=0)]
-    within, direction = paired.remove(values[~singles]), paired.remove(label[~singles])
-    effects = direction @ within / (direction @ direction)
-    own = np.square(within - np.outer(direction, effects)).sum(axis=0) / paired.df
-    between = (values - np.outer(label, effects)).var(axis=0, ddof=1)
-    if (
-        not (own > 0).any()
-        or np.median(between[own > 0] / own[own > 0]) < 2 + of_singles / of_pairs
-    ):
+    information = np.square(units.nuisance.remove(label))
+    if information[singles].sum() > information.sum() / 3 or units.only(~singles).nuisance.df < 2:
         return units
     alone = units.pairs.max() + np.cumsum(singles)
     return replace(units, pairs=np.where(singles, alone, units.pairs))
