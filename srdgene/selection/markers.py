@@ -1,0 +1,42 @@
+"""How well each gene marks one class among many, also against the class that is most like it."""
+
+import numpy as np
+from numpy import ndarray
+from scipy import sparse
+
+from srdgene.solver.design import Matrix
+from srdgene.study.study import Study
+from srdgene.testing.units import members_of
+from srdgene.values.layout import weighted_means
+
+_CLEAR_LEAD = 2.0  # standard errors over the nearest class
+_OWN_SHARE = 0.2  # of the lead over the lowest class that is also a lead over the nearest
+_COMMON = 0.25  # of the class's cells: the share that Seurat's tutorial asks of a marker
+
+
+def marker_tiers(study: Study) -> ndarray:
+    """Classes x genes. 1: highest in the class; 2: clearly so; 3: and seen in many of its cells."""
+    members, X = members_of(study.codes, len(study.codes))[0], study.X
+    sizes = np.bincount(study.codes)[:, None]
+    tiers = _tiers(members, X, sizes)
+    if not sparse.issparse(X) or (X.data < 0).any():
+        return tiers
+    # A root weighs being seen at all more, as a larger count total would. Markers hold either way.
+    tiers = np.minimum(tiers, _tiers(members, X.sqrt(), sizes))
+    return tiers + ((tiers == 2) & (weighted_means(members, X.sign()) >= _COMMON))
+
+
+def _tiers(members: Matrix, X: Matrix, sizes: ndarray) -> ndarray:
+    means = weighted_means(members, X)
+    squares = X.power(2) if sparse.issparse(X) else np.square(X, dtype=np.float64)
+    errors = np.nan_to_num(weighted_means(members, squares) - means**2).clip(min=0) / sizes
+    # A class that never has a value is below all that do.
+    means = np.where(np.isnan(means), np.fmin.reduce(means) - 1, means)
+    order, genes = np.argsort(means, axis=0), np.arange(X.shape[1])
+    lowest, nearest, highest = ((order[place], genes) for place in (0, -2, -1))
+    lead = means[highest] - means[nearest]
+    is_clear = lead > _CLEAR_LEAD * np.sqrt(errors[highest] + errors[nearest])
+    is_own = lead > _OWN_SHARE * (means[highest] - means[lowest])
+    tiers = np.zeros(means.shape, np.int64)
+    tiers[highest] = (lead > 0) * 1 + (is_clear & is_own)
+    return tiers
