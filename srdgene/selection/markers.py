@@ -7,7 +7,7 @@ from scipy import sparse
 from srdgene.solver.design import Matrix
 from srdgene.study.study import Study
 from srdgene.testing.units import members_of
-from srdgene.values.layout import weighted_means
+from srdgene.values.layout import density, stored_values, weighted_means
 
 _CLEAR_LEAD = 2.0  # standard errors over the nearest class
 _OWN_SHARE = 0.2  # of the lead over the lowest class that is also a lead over the nearest
@@ -19,8 +19,9 @@ def marker_tiers(study: Study) -> ndarray:
     members, X = members_of(study.codes, len(study.codes))[0], study.X
     sizes = np.bincount(study.codes)[:, None]
     tiers = _tiers(members, X, sizes)
-    if not sparse.issparse(X) or (X.data < 0).any():
+    if not (stored_values(X) >= 0).all() or density(X) > 0.9:  # no counts of cells
         return tiers
+    X = sparse.csr_array(X)
     # A root weighs being seen at all more, as a larger count total would. Markers hold either way.
     tiers = np.minimum(tiers, _tiers(members, X.sqrt(), sizes))
     return tiers + ((tiers == 2) & (weighted_means(members, X.sign()) >= _COMMON))

@@ -7,10 +7,11 @@ from numpy import ndarray
 
 from srdgene.prediction.calibration import class_scores, lead
 from srdgene.running.runner import one_blas_thread
+from srdgene.study.columns import crossed
 from srdgene.study.study import REST, Contrast, Stream, Study, signs_of
 from srdgene.testing.clusters import clustering_inflation, depths
 from srdgene.testing.doubt import Sides
-from srdgene.testing.pairs import paired_again, without_few_singles
+from srdgene.testing.pairs import paired_again, with_one_rest, without_few_singles
 from srdgene.testing.tester import Tester, Verdict
 from srdgene.testing.units import Reads, Units
 
@@ -74,6 +75,7 @@ def _leads(study: Study, scores: ndarray) -> ndarray:
 
 def _of_contrast(units: Units, contrast: Contrast) -> Units:
     units = units.only(signs_of(units.codes, contrast) != 0)
+    units = with_one_rest(units, signs_of(units.codes, contrast))
     return without_few_singles(units, signs_of(units.codes, contrast))
 
 
@@ -82,13 +84,7 @@ def _doubt(
 ) -> tuple[Tester, Sides] | None:
     """The true sides, and the units that they are of; None where the labels stand."""
     units = tester.units
-    is_mostly_single = units.members.nnz <= 1.5 * len(units.codes)
-    if (
-        study.donors is None
-        or units.reads is not None
-        or not is_mostly_single
-        or study.exchange.pairs is None
-    ):
+    if not _has_single_samples(study) or units.reads is not None:
         sides = tester.true_sides(signs_of(units.codes, contrast), scores)
         return None if sides is None else (tester, sides)
     # A wrong label makes a patient's two samples one unit, so each sample is judged for itself.
@@ -104,6 +100,13 @@ def _doubt(
     paired, means = paired_again(samples, sides.expected > 0)
     sides = Sides(means @ sides.expected, means @ sides.tested)
     return Tester(without_few_singles(paired, sides.tested)), sides
+
+
+def _has_single_samples(study: Study) -> bool:
+    """Whether the study is paired, and a donor mostly gave one sample of a class."""
+    if study.donors is None or study.exchange.pairs is None:
+        return False
+    return bool(len(study.codes) <= 1.5 * (crossed(study.donors, study.codes).max() + 1))
 
 
 def _gene_test(units: Units, sides: Sides, verdict: Verdict, given: ndarray) -> GeneTest:

@@ -1,4 +1,4 @@
-"""Studies in which some patients gave a sample of each side, and some did not."""
+"""Which units are compared within a donor."""
 
 from dataclasses import replace
 
@@ -7,8 +7,7 @@ from numpy import ndarray
 from scipy import sparse
 
 from srdgene.study.columns import crossed
-from srdgene.testing.units import Units, members_of
-from srdgene.values.layout import weighted_means
+from srdgene.testing.units import Units
 
 
 def _share_their_pair(units: Units) -> ndarray:
@@ -32,21 +31,19 @@ def without_few_singles(units: Units, label: ndarray) -> Units:
     return replace(units, pairs=np.where(singles, alone, units.pairs))
 
 
+def with_one_rest(units: Units, label: ndarray) -> Units:
+    """A donor's other classes become one unit, or their differences would pass for noise."""
+    alike = crossed(units.pairs, units.codes)
+    is_one_donor = np.bincount(units.pairs, np.bincount(alike)[alike] > 1)[units.pairs] == 0
+    keys = np.where(is_one_donor & (label < 0), len(label) + units.pairs, np.arange(len(label)))
+    return units if len(np.unique(keys)) == len(keys) else units.merged(keys)[0]
+
+
 def paired_again(samples: Units, is_positive: ndarray) -> tuple[Units, sparse.csr_array]:
     """Single samples as units and pairs under new labels; and the map to the units' means."""
-    means, firsts = members_of(crossed(samples.donors, is_positive * 1), len(is_positive))
-    donors = samples.donors[firsts]
-    is_paired = np.bincount(donors)[donors] > 1
     # A donor with one label joins the others with one, unless its level was a cohort's.
-    shared = np.where(_share_their_pair(samples), samples.pairs, 0)[firsts]
-    pairs = np.where(is_paired, shared.max() + 1 + donors, shared)
-    units = Units(
-        means @ samples.members,
-        weighted_means(means, samples.values),
-        samples.codes[firsts],
-        donors,
-        pairs,
-        pairs,
-        means @ samples.covariates,
-    )
-    return units, means
+    unpaired = replace(samples, pairs=np.where(_share_their_pair(samples), samples.pairs, 0))
+    units, means = unpaired.merged(crossed(samples.donors, is_positive * 1))
+    is_paired = np.bincount(units.donors)[units.donors] > 1
+    pairs = np.where(is_paired, units.pairs.max() + 1 + units.donors, units.pairs)
+    return replace(units, pairs=pairs, blocks=pairs), means

@@ -21,6 +21,10 @@ class Reads(NamedTuple):
     counts: ndarray  # units x genes
     sizes: ndarray
 
+    @property
+    def logged(self) -> ndarray:
+        return np.log1p(self.counts * (np.median(self.sizes) / self.sizes)[:, None])
+
 
 @dataclass(frozen=True)
 class Units:
@@ -43,7 +47,7 @@ class Units:
         )
         values = study.X if exchange.units is None else weighted_means(members, study.X)
         if reads is not None:
-            values = np.log1p(reads.counts * (np.median(reads.sizes) / reads.sizes)[:, None])
+            values = reads.logged
 
         def of_units(by_sample: ndarray | None) -> ndarray:
             return np.zeros(len(firsts), np.int64) if by_sample is None else by_sample[firsts]
@@ -69,6 +73,24 @@ class Units:
         reads = self.reads and Reads(*(part[rows] for part in self.reads))
         arrays = {f.name: getattr(self, f.name)[rows] for f in fields(self) if f.name != "reads"}
         return Units(**arrays, reads=reads)
+
+    def merged(self, keys: ndarray) -> tuple["Units", sparse.csr_array]:
+        """One unit for each key, and the map from these units to the means of the new ones."""
+        sums, firsts = members_of(keys, len(keys))
+        sums, n_samples = sums.sign(), np.diff(self.members.indptr)
+        means = sparse.csr_array(sums * n_samples / (sums @ n_samples)[:, None])
+        reads = self.reads and Reads(*(sums @ part for part in self.reads))
+        units = Units(
+            means @ self.members,
+            weighted_means(means, self.values) if reads is None else reads.logged,
+            self.codes[firsts],
+            self.donors[firsts],
+            self.pairs[firsts],
+            self.blocks[firsts],
+            means @ self.covariates,
+            reads,
+        )
+        return units, means
 
     @cached_property
     def nuisance(self) -> Nuisance:

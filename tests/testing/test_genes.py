@@ -115,3 +115,13 @@ def test_permutations_widen_a_null_that_theory_makes_too_narrow(study_of):
     assert heavy.inflation > 1.1
     assert (heavy.q_value <= 0.1).sum() <= 2
     assert normal.inflation == 1
+
+
+def test_differences_among_the_rest_are_no_noise(planted, quick_select, by_gene):
+    adata = planted(0, n=24, n_true=0, n_classes=3)
+    adata.obs["patient"] = np.arange(24) // 3
+    adata.X[:, :20] += np.array([4, 12, -12])[adata.obs["label"]][:, None]
+    assert (
+        by_gene(quick_select(adata, donor="patient", transform="none"))["selected"][:20].mean()
+        > 0.8
+    )
