@@ -12,6 +12,7 @@ from common import (
     arguments,
     available,
     balanced_error,
+    balanced_weights,
     flipped,
     load,
     logged,
@@ -20,76 +21,88 @@ from common import (
     show,
     standard_error,
 )
+from peers.classifiers import random_forest, ridge, shrunken_centroids
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import srdgene as sg
+from srdgene.values.layout import densified
 
 FIVE = ["colon", "golub", "singh", "gordon", "cervical_mirna"]
-UNTUNED = ["khan_srbct", "pbmc_facs"]
+UNTUNED = ["khan_srbct", "hapmap_rnaseq_sex", "crc_paired_fpkm", "vac18_paired"]
+UNTUNED += ["breast_vdx", "breast_expo", "breast_nki"]
+PEERS = {"ridge": ridge, "shrunken centroids": shrunken_centroids, "random forest": random_forest}
 BULK = [*FIVE, "khan_srbct", "hapmap_rnaseq_sex"]
 FLIP = 0.2
-CELLS_PER_CLASS = 50  # multinomial cv.glmnet takes minutes a fit on all of pbmc_facs
+
+
+def with_patients(name, folder):
+    """The 3,000 most variable logged genes, the classes, and each sample's patient or None."""
+    adata = load(name, folder)
+    column = next(c for c in ("label", "tissue", "stim", "er") if c in adata.obs)
+    adata = adata[adata.obs[column].notna()].copy()
+    X, codes = densified(logged(adata)), pd.factorize(adata.obs[column])[0]
+    X = most_variable(np.where(np.isnan(X), np.nanmean(X, axis=0), X))
+    return X, codes, pd.factorize(adata.obs["patient"])[0] if "paired" in name else None
 
 
 def prepared(name, folder):
-    adata = load(name, folder)
-    X, codes = most_variable(logged(adata)), pd.factorize(adata.obs["label"])[0]
-    if name == "pbmc_facs":
-        cells = pd.Series(codes).groupby(codes).sample(CELLS_PER_CLASS, random_state=0).index
-        X, codes = X[cells], codes[cells]
-    return X, codes
+    return with_patients(name, folder)[:2]
 
 
-def splits(codes, n_repeats):
+def splits(codes, n_repeats, patients=None):
+    kind = StratifiedKFold if patients is None else StratifiedGroupKFold
     for repeat in range(n_repeats):
-        yield from StratifiedKFold(5, shuffle=True, random_state=100 + repeat).split(codes, codes)
+        yield from kind(5, shuffle=True, random_state=100 + repeat).split(codes, codes, patients)
 
 
 def as_anndata(X, codes):
     return anndata.AnnData(X, obs=pd.DataFrame({"label": codes}).rename(index=str))
 
 
-def test_errors(X, codes, share, n_repeats):
-    """Repeats x methods: srdgene, then cv.glmnet at lambda.min and lambda.1se."""
-    rng, folds = np.random.default_rng(7), list(splits(codes, n_repeats))
-    labels = np.zeros((len(codes), len(folds)), int)
-    for k, (train, _) in enumerate(folds):
-        labels[train, k] = flipped(codes[train], share, rng) + 1
-    peer = run_glmnet("predict", X=X, labels=labels)
-    errors = []
+def peer_predictions(X, labels):
+    """Samples x training sets by method. `labels` count from 1, and are 0 for test samples."""
+    glmnet = run_glmnet("predict", X=X, labels=labels)
+    found = {"cv.glmnet": glmnet["min"]} | {name: np.zeros_like(labels) for name in PEERS}
+    for k, given in enumerate(labels.T):
+        for name, peer in PEERS.items():
+            found[name][given == 0, k] = peer(X[given > 0], given[given > 0] - 1, X[given == 0]) + 1
+    return found
+
+
+def test_errors(X, codes, patients, share, n_repeats):
+    """Repeats x methods."""
+    rng, folds = np.random.default_rng(7), list(splits(codes, n_repeats, patients))
+    labels, ours = np.zeros((2, len(codes), len(folds)), int)
     for k, (train, test) in enumerate(folds):
-        ours = sg.SRDClassifierCV().fit(X[train], labels[train, k]).predict(X[test])
-        predictions = ours, peer["min"][test, k], peer["1se"][test, k]
-        errors.append([balanced_error(codes[test] + 1, predicted) for predicted in predictions])
-    return np.reshape(errors, (n_repeats, 5, 3)).mean(axis=1)
+        while np.bincount(labels[train, k], minlength=codes.max() + 2)[1:].min() < 4:
+            labels[train, k] = flipped(codes[train], share, rng) + 1
+        ours[test, k] = sg.SRDClassifierCV().fit(X[train], labels[train, k]).predict(X[test])
+    errors = {}
+    for method, predicted in ({"srdgene": ours} | peer_predictions(X, labels)).items():
+        by_repeat = (predicted * (labels == 0)).reshape(len(codes), n_repeats, 5).sum(axis=2)
+        errors[method] = [balanced_error(codes + 1, called) for called in by_repeat.T]
+    return pd.DataFrame(errors)
 
 
 def accuracy(options):
-    for share in (0, FLIP):
-        errors = {
-            name: test_errors(*prepared(name, options.data), share, options.repeats)
-            for name in available(FIVE + UNTUNED, options.data)
-        }
-        errors["mean of the first five"] = np.mean(
-            [errors[name] for name in FIVE if name in errors], axis=0
-        )
-        rows = [
-            {
-                "data": name,
-                "srdgene": e[:, 0].mean(),
-                "cv.glmnet, min": e[:, 1].mean(),
-                "cv.glmnet, 1se": e[:, 2].mean(),
-                "difference from min (SE)": f"{(e[:, 0] - e[:, 1]).mean():+.3f} "
-                f"({standard_error(e[:, 0] - e[:, 1]):.3f})",
-                "ratio": f"{e[:, 0].mean() / e[:, 1].mean():.2f}" if e[:, 1].any() else "",
+    for share in (FLIP, 0):
+        errors = {}
+        for title, names in {"tuned on": FIVE, "not tuned on": UNTUNED}.items():
+            own = {
+                name: test_errors(*with_patients(name, options.data), share, options.repeats)
+                for name in available(names, options.data)
             }
-            for name, e in errors.items()
-        ]
+            errors |= own | ({f"mean, {title}": sum(own.values()) / len(own)} if own else {})
+        rows = []
+        for name, table in errors.items():
+            gaps = table["srdgene"] - table[table.iloc[:, 1:].mean().idxmin()]
+            gap = f"{gaps.mean():+.3f} ({standard_error(gaps):.3f})"
+            rows.append({"data": name, **table.mean(), "difference from the best peer (SE)": gap})
         show(f"Balanced test error, {share:.0%} of training labels flipped", rows)
 
 
@@ -105,6 +118,19 @@ def flags(X, codes):
     return sg.get.samples(adata)
 
 
+def tuned_probabilities(X, codes):
+    """For cleanlab: out of fold, from the logistic regression of least balanced log loss."""
+    left, sizes, _ = np.linalg.svd(StandardScaler().fit_transform(X), full_matrices=False)
+    rotated = left * sizes  # the same fits in fewer columns
+    folds = StratifiedKFold(min(10, np.bincount(codes).min()), shuffle=True, random_state=0)
+    models = (
+        LogisticRegression(C=C, class_weight="balanced", max_iter=500)
+        for C in np.geomspace(1e-4, 1, 5)
+    )
+    tried = [cross_val_predict(m, rotated, codes, cv=folds, method="predict_proba") for m in models]
+    return min(tried, key=lambda p: log_loss(codes, p, sample_weight=balanced_weights(codes)))
+
+
 def suspects(options):
     from cleanlab.rank import get_label_quality_scores
 
@@ -112,26 +138,23 @@ def suspects(options):
     for name in available(FIVE + UNTUNED, options.data):
         X, codes = prepared(name, options.data)
         rng, measured = np.random.default_rng(11), []
-        for _ in range(options.repeats if name in FIVE else 3):
+        for _ in range(options.repeats):
             noisy = flipped(codes, FLIP, rng)
             found, wrong = flags(X, noisy), noisy != codes
-            folds = StratifiedKFold(10, shuffle=True, random_state=0)
-            probabilities = cross_val_predict(
-                logistic(), X, noisy, cv=folds, method="predict_proba"
-            )
+            quality = get_label_quality_scores(noisy, tuned_probabilities(X, noisy))
             measured.append(
                 {
                     "srdgene AUROC": roc_auc_score(wrong, found["suspect_score"]),
-                    "cleanlab AUROC": roc_auc_score(
-                        wrong, -get_label_quality_scores(noisy, probabilities)
-                    ),
+                    "cleanlab AUROC": roc_auc_score(wrong, -quality),
                     "flipped that are flagged": found["suspect"][wrong].mean(),
                     "others flagged": found["suspect"][~wrong].mean(),
                 }
             )
         clean = {"flagged, none flipped": flags(X, codes)["suspect"].mean()}
         rows.append({"data": name, **pd.DataFrame(measured).mean(), **clean})
-    rows.append({"data": "mean of the first five", **pd.DataFrame(rows[:5]).iloc[:, 1:].mean()})
+    table = pd.DataFrame(rows).set_index("data")
+    for title, names in {"tuned on": FIVE, "not tuned on": UNTUNED}.items():
+        rows.append({"data": f"mean, {title}", **table[table.index.isin(names)].mean()})
     show(f"Finding the {FLIP:.0%} of labels that were flipped", rows)
 
 
@@ -184,6 +207,6 @@ def panels(options):
 
 if __name__ == "__main__":
     PARTS = {part.__name__: part for part in (accuracy, suspects, prediction, panels)}
-    OPTIONS = arguments(__doc__, PARTS, repeats=(10, "repeats of five folds"))
+    OPTIONS = arguments(__doc__, PARTS, repeats=(3, "repeats of five folds"))
     for part in OPTIONS.parts:
         PARTS[part](OPTIONS)

@@ -106,7 +106,7 @@ def measure(name, options):
 if __name__ == "__main__":
     PARTS = {"tuned": TUNED_ON, "untuned": UNTUNED}
     OPTIONS = arguments(
-        __doc__, PARTS, repeats=(8, "ways to halve each study"), seed=(100, "of the first halving")
+        __doc__, PARTS, repeats=(5, "ways to halve each study"), seed=(100, "of the first halving")
     )
     for part in OPTIONS.parts:
         rows = [measure(name, OPTIONS) for name in available(PARTS[part], OPTIONS.data)]

@@ -3,10 +3,15 @@
 Needs R with glmnet, scanpy, and a second environment with adelie and skglm (--peer-python).
 """
 
+import os
+import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import anndata
 import numpy as np
@@ -145,14 +150,17 @@ def as_anndata(X, y):
 
 
 def interfaces(X, y, rows):
-    """Seconds for each tuned model. `tl` and the CLI also do all else that they do by default."""
-    estimator, training = sg.SRDClassifierCV(rule="1se", max_per_side=None), X[rows]
+    """Seconds for each model. `tl` and the CLI run as by default: they share most of the tuning,
+    and do all else besides.
+    """
+    estimator, training = sg.SRDClassifierCV(rule="1se", l2s=L2S, max_per_side=None), X[rows]
     seconds = {"SRDClassifierCV": best_seconds(lambda: estimator.fit(training, y[rows]))[0]}
     adata = as_anndata(X, y)
     with tempfile.TemporaryDirectory() as folder:
         adata.write_h5ad(f"{folder}/data.h5ad")
+        timed_select(adata, n_repeats=1, n_folds=2)
         start = time.perf_counter()
-        sg.tl.select(adata, transform="none", max_per_side=len(y), n_jobs=1)
+        sg.tl.select(adata, transform="none", max_per_side=len(y), n_jobs=1, quiet=True)
         n_models = sg.get.summary(adata)["n_models"]
         seconds["tl.select"] = (time.perf_counter() - start) / n_models
         options = (
@@ -171,7 +179,7 @@ def interfaces(X, y, rows):
 
 def timed_select(adata, **options):
     start = time.perf_counter()
-    sg.tl.select(adata, "label", **options)
+    sg.tl.select(adata, "label", quiet=True, **options)
     return time.perf_counter() - start
 
 
@@ -188,44 +196,89 @@ def threads(options):
 
 
 def markers(options):
+    """All classes against the rest, with both tools warm and free to use every core."""
     import scanpy as sc
 
-    if not available(["pbmc_facs"], options.data):
-        return
-    adata = load("pbmc_facs", options.data)
-    normalised = adata.copy()
-    sc.pp.normalize_total(normalised)
-    sc.pp.log1p(normalised)
-    wilcoxon = lambda: sc.tl.rank_genes_groups(normalised, "label", method="wilcoxon")  # noqa: E731
-    wilcoxon()
-    peer = best_seconds(wilcoxon)[0]
-    timed_select(adata, n_repeats=1, n_folds=2, n_permutations=1)
-    seconds, tops = [], []
-    for seed in (0, 1):
-        seconds.append(timed_select(adata, rng=seed))
-        genes = sg.get.genes(adata)
-        tops.append(genes[genes["rank"] <= 10].groupby("group")["symbol"].agg(list))
-    summary = sg.get.summary(adata)
-    rows = [
-        {
-            "class": contrast["group"],
-            "AUC": contrast["auc"],
-            "of the top 10, shared by two seeds": len(set(first) & set(second)),
-            "top 10": " ".join(first),
-        }
-        for contrast in summary["contrasts"]
-        for first, second in [(top[contrast["group"]] for top in tops)]
-    ]
-    show(
-        f"pbmc_facs, {summary['n_models']} models and {summary['parameters']['n_permutations']} "
-        f"permutations a class: {min(seconds):.1f} s, {min(seconds) / peer:.1f} times scanpy's "
-        f"Wilcoxon test ({peer:.2f} s)",
-        rows,
-    )
+    rows = []
+    for name in available(["pbmc_facs", "pbmc3k_hvg", "kang", "10000 cells"], options.data):
+        adata = simulate_cells(int(name.split()[0])) if " " in name else load(name, options.data)
+        normalised = adata.copy()
+        sc.pp.normalize_total(normalised)
+        sc.pp.log1p(normalised)
+        wilcoxon = partial(sc.tl.rank_genes_groups, normalised, "label", method="wilcoxon")
+        wilcoxon()
+        peer = best_seconds(wilcoxon)[0]
+        ours = min(timed_select(adata) for _ in range(3))
+        timings = {"Wilcoxon, s": peer, "tl.select, s": ours, "ratio": ours / peer}
+        rows.append({"data": title(name, adata)} | {k: f"{v:.2f}" for k, v in timings.items()})
+    show("The default tl.select beside scanpy's Wilcoxon test", rows)
+
+
+def sharing(options):
+    """What it costs that most models take over another's penalties. Nothing here is timed."""
+
+    def tuning_all(*arguments, **named):
+        plan = make_plan(*arguments, **named)
+        return replace(plan, n_tuned_repeats=plan.n_repeats)
+
+    def run(adata, seed):
+        sg.tl.select(adata, "label", rng=seed, quiet=True)
+        top = sg.get.genes(adata).query("rank <= 10")
+        return sg.get.summary(adata), set(zip(top["group"], top["gene"], strict=True))
+
+    rows = []
+    for name in available(["colon", "pbmc_facs"], options.data):
+        adata = load(name, options.data)
+        (shared, top), (_, other_seed) = run(adata, 0), run(adata, 1)
+        with mock.patch("srdgene.tl._select.make_plan", tuning_all):
+            full, full_top = run(adata, 0)
+        rows.append(
+            {
+                "data": name,
+                "error": shared["balanced_error"],
+                "error, all tuned": full["balanced_error"],
+                "top ten in common": len(top & full_top) / len(top),
+                "with another seed": len(top & other_seed) / len(top),
+            }
+        )
+    show("The default beside a run that tunes every model", rows)
+
+
+FIRST_RUNS = """
+import time, numpy, scipy.sparse, srdgene as sg
+dense = sg.datasets.simulate()
+sparse = dense.copy()
+sparse.X = scipy.sparse.csr_matrix(numpy.floor(dense.X.clip(min=0) / 1.2))
+for adata in (dense, sparse):
+    start = time.process_time()
+    sg.tl.select(adata, "label", n_repeats=1, n_permutations=20, n_jobs=1)
+    print(time.process_time() - start)
+"""
+
+
+def compiling(options):
+    """CPU seconds that a run with an empty cache takes beyond one with a full cache."""
+    rows = []
+    for checkout in filter(None, [HERE.parent, options.other_checkout]):
+        with tempfile.TemporaryDirectory() as cache:
+            environment = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(checkout)}
+            command = [sys.executable, "-c", FIRST_RUNS]
+            run = partial(subprocess.run, command, env=environment, cwd=cache, capture_output=True)
+            first, second = (np.array(run(check=True).stdout.split(), float) for _ in range(2))
+        seconds = zip(
+            ["dense", "then sparse", "both"], [*first - second, sum(first - second)], strict=True
+        )
+        rows.append({"checkout": Path(checkout).name} | {k: f"{v:.1f}" for k, v in seconds})
+    show("Seconds spent compiling", rows)
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (paths, tuned, threads, markers)}
-    OPTIONS = arguments(__doc__, PARTS, peer_python=(Path(sys.executable), "has adelie and skglm"))
+    PARTS = {part.__name__: part for part in (paths, tuned, threads, markers, sharing, compiling)}
+    OPTIONS = arguments(
+        __doc__,
+        PARTS,
+        peer_python=(Path(sys.executable), "has adelie and skglm"),
+        other_checkout=("", "of srdgene, whose compile time is measured too"),
+    )
     for part in OPTIONS.parts:
         PARTS[part](OPTIONS)

@@ -1,4 +1,4 @@
-"""`SRDClassifierCV`: the engine's predictor, or the paper's tuned model."""
+"""`SRDClassifierCV`: the engine's predictor, or its tuned model."""
 
 import warnings
 from collections.abc import Sequence
@@ -33,10 +33,13 @@ class SRDClassifierCV(LinearClassifier):
     rule
         None gives the predictor that resists wrong labels: an average of the best fold models,
         trained without the samples that their out-of-fold margins contradict. "1se" and "min" give
-        the paper's model, one refit: the sparsest within a standard error of the best, or the best.
-    l2s, n_l1
-        The ridge penalties, and the number of lasso penalties that the paper's model tries for
-        each. The predictor tries two thirds as many.
+        one refit: the most penalised within a standard error of the best, or the best.
+    l2s
+        None lets the penalties follow the data, as in `srdgene.tl.select`. Given ridge penalties
+        are the only ones tried, and with a `rule` are tuned as in the paper, which has 1, 10, 100.
+    n_l1
+        How many lasso penalties the paper's tuning tries for each l2. Otherwise two thirds as many
+        are tried, or half from 400 samples.
     n_folds
         Stratified folds; fewer if a class has fewer samples or groups.
     loss, delta, class_weight
@@ -59,6 +62,7 @@ class SRDClassifierCV(LinearClassifier):
         Without a `rule`: the `slope` of the probabilities, and `noise`, the share of wrong labels.
     l1_, l2_
         With a `rule`: the penalties on standardised genes; for more than two classes, by class.
+        Unless `l2s` is given, each gene's penalty also has a weight that falls with its variance.
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}

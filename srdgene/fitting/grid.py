@@ -9,7 +9,7 @@ from srdgene.fitting.training import TrainingSet
 from srdgene.solver.batch import largest_l1
 
 L2S = (1.0, 10.0, 100.0)  # the paper's, which suit about 100 samples of thousands of genes
-_SMALL_L2S = (0.01, 0.1)  # tried from the start where samples outnumber genes
+SMALL_L2S = (0.01, 0.1)  # tried from the start where samples outnumber genes
 _LEAST_L2, _MOST_L2 = 1e-4, 1000.0
 _FIRST_L1 = 0.9  # of the l1 at which the first gene enters
 _LEAST_L1 = 1e-3  # of the same; a row that ends lower is not continued
@@ -60,7 +60,7 @@ def first_grid(training: TrainingSet, entry: Entry) -> Grid:
     if settings.l2s is not None:
         return entry.grid(np.array(settings.l2s), n_l1)
     # Among few genes a large ridge can hide the signal so well that all rows are equally bad.
-    grid = entry.grid(np.array(_SMALL_L2S * training.has_few_genes + L2S), n_l1)
+    grid = entry.grid(np.array(SMALL_L2S * training.has_few_genes + L2S), n_l1)
     # A rare class has too few samples to tell which genes to drop, so let nearly all in.
     if _RARE * min((training.y > 0).sum(), (training.y < 0).sum()) < n:
         start, end = entry.first * np.array(_DENSE_L1S)

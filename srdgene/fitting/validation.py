@@ -8,12 +8,14 @@ from numpy import ndarray
 from scipy.special import expit
 
 from srdgene.errors import InputError
-from srdgene.fitting.grid import Entry, Grid, beyond, entry_of, first_grid
+from srdgene.fitting.grid import SMALL_L2S, Entry, Grid, beyond, entry_of, first_grid
 from srdgene.fitting.splits import assign_folds
 from srdgene.fitting.training import TUNING_TOL, TrainingSet, unit_scale
 from srdgene.solver.batch import Paths
 
 _SHARPNESS = 8.0  # of the smooth error, on scores of unit size
+_POOR = 0.15  # a smooth error that calls for a look at a small ridge
+_PROBED_SHAPE = 5  # genes for each sample; among more, a small ridge finds nothing new
 _LEAST_GAIN = 0.02  # of the smooth error; at 0.01 cells took twice as long, for 0.004 less error
 
 
@@ -146,4 +148,8 @@ def _next_row(validation: Validation, entry: Entry) -> Grid | None:
     is_last = grid.l1s[best] == grid.l1s[grid.l2s == l2].min()
     if is_last and validation.is_better(best, (row, max(place - 2, 0))):
         return beyond(grid, entry, row)
+    # A signal behind a strong factor shows only at a small ridge, and no edge leads there.
+    could_hide = len(validation.factors) < _PROBED_SHAPE * len(validation.y)
+    if could_hide and errors[best] > _POOR and grid.l2s.min() > 2 * SMALL_L2S[0]:
+        return entry.grid(np.array(SMALL_L2S[:1]), errors.shape[1])
     return None

@@ -87,7 +87,7 @@ def announce(result: Mapping[str, Any]) -> None:
     (logger.warning if is_limited else logger.info)(summary["finding"], extra={"style": "bold"})
     low, high = summary["predictor"]["intervals"]["balanced_error"]
     logger.info(
-        f"Out-of-fold error: {summary['error']:.1%} for the {summary['n_models']:,} tuned models "
+        f"Out-of-fold error: {summary['error']:.1%} for the tuned models "
         f"(balanced {summary['balanced_error']:.1%}), {summary['predictor']['error']:.1%} for the "
         f"saved predictor (balanced {summary['predictor']['balanced_error']:.1%}, 95% interval "
         f"{low:.1%} to {high:.1%}).",

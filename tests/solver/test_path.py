@@ -192,3 +192,10 @@ def test_bad_arguments_are_named(change, message):
     X, y = problem(0)
     with pytest.raises(sg.InputError, match=message):
         sg.srd_path(**{"X": X, "y": y, "l1s": [0.1], "l2": 1} | change)
+
+
+def test_a_path_with_more_coefficients_than_there_was_room_for_is_whole(monkeypatch):
+    X, y = np.random.default_rng(0).standard_normal((30, 80)), np.tile([-1, 1], 15)
+    expected = sg.srd_path(X, y, [0.3, 0.1, 0.01], 1.0)[0]
+    monkeypatch.setattr("srdgene.solver.batch._FIRST_ROOM", 4)
+    np.testing.assert_array_equal(sg.srd_path(X, y, [0.3, 0.1, 0.01], 1.0)[0], expected)
