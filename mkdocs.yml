@@ -16,8 +16,8 @@ nav:
       - tasks/another-cohort.md
       - tasks/markers.md
       - tasks/panel.md
-  - Look-up: [cli.md, results.md, formats.md, figures.md, estimators.md, api.md]
-  - How it works: [method.md, gene-test.md, gene-list.md, accuracy.md, paper.md, performance.md]
+  - Look-up: [cli.md, results.md, prediction.md, formats.md, figures.md, estimators.md, api.md]
+  - How it works: [method.md, gene-test.md, gene-list.md, accuracy.md, prediction-benchmarks.md, paper.md, performance.md]
   - architecture.md
 plugins:
   - search

@@ -53,7 +53,7 @@ def z_scored_peer(train, test):
     shared = tables[0].columns.intersection(tables[1].columns).drop("", errors="ignore")
     X, new = (((t - t.mean()) / t.std())[shared].fillna(0).to_numpy() for t in tables)
     peer = LogisticRegressionCV(Cs=np.geomspace(1e-3, 1, 7), class_weight="balanced", max_iter=500)
-    return peer.fit(X, train.obs["label"]).predict(new)
+    return peer.fit(X, train.obs["er"].astype(int)).predict(new).astype(str)
 
 
 def platforms(options):
@@ -210,9 +210,29 @@ def alike(options):
     show("Held-out samples of the training's own study, and a panel of 20 genes", rows)
 
 
+def intervals(options):
+    rows = []
+    for scenario in (1, 2):
+        covered, new = [], sg.datasets.simulate(scenario, n_samples=4000, n_genes=200, rng=0)
+        for seed in range(1, 1 + 10 * options.repeats):
+            result = trained(sg.datasets.simulate(scenario, n_samples=60, n_genes=200, rng=seed))
+            truth = sg.tl.validate(new, result, "label").metrics[:2].set_index("metric")["value"]
+            crossed = sg.get.summary(result)["predictor"]["intervals"]
+            some = new[60 * (seed % 66) :][:60]
+            tested = sg.tl.validate(some, result, "label").metrics[:2].set_index("metric")
+            covered.append(
+                {f"select: {m}": crossed[m][0] <= v <= crossed[m][1] for m, v in truth.items()}
+                | {f"validate: {m}": tested.low[m] <= v <= tested.high[m] for m, v in truth.items()}
+            )
+        rows.append({"scenario": scenario, **pd.DataFrame(covered).mean()})
+    show("How often a 95% interval from 60 samples holds the model's figure on 4,000", rows)
+
+
 if __name__ == "__main__":
     logging.getLogger("srdgene").setLevel(logging.ERROR)
-    PARTS = {p.__name__: p for p in (platforms, together, damage, suspects, novelty, alike)}
+    PARTS = {
+        p.__name__: p for p in (platforms, together, damage, suspects, novelty, alike, intervals)
+    }
     OPTIONS = arguments(
         __doc__,
         PARTS,

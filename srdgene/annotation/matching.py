@@ -37,15 +37,17 @@ def gene_keys(var: pd.DataFrame) -> dict[str, list[str]]:
     own = own_fields(var, ids)
     keys = {kind: np.full(len(ids), "", dtype=object) for kind in KINDS}
     for texts in (ids, own["accession"]):
-        found = [unversioned(t) if ACCESSIONS["ensembl"].fullmatch(t) else "" for t in texts]
-        keys["ensembl"] = fill(keys["ensembl"], np.array(found, dtype=object))
+        if any(map(ACCESSIONS["ensembl"].fullmatch, some_of(texts))):
+            found = [text.partition(".")[0] if text.startswith("ENS") else "" for text in texts]
+            keys["ensembl"] = fill(keys["ensembl"], np.array(found, dtype=object))
     for name in ENTREZ_SPELLINGS:
         if name in columns and all(map(str.isdigit, some_of(texts := as_text(columns[name])))):
             keys["entrez"] = fill(keys["entrez"], texts)
     sources = [(ids, str(var.index.name or "")), (keys["ensembl"], ""), (keys["entrez"], "entrez")]
     for texts, title in [*sources, (own["symbol"], ""), (own["accession"], "")]:
-        if match := human.recognise(np.where(keys["symbol"] == "", texts, ""), title):
-            keys["symbol"] = fill(keys["symbol"], match.field("symbol"))
+        is_open = (keys["symbol"] == "") & (texts != "")
+        if match := human.recognise(texts[is_open], title):
+            keys["symbol"][is_open] = match.field("symbol")
         if texts is own["symbol"]:
             keys["symbol"] = fill(keys["symbol"], texts)
     return {kind: texts.tolist() for kind, texts in keys.items() if texts.any()}

@@ -1,6 +1,7 @@
 """`srdgene predict`."""
 
 import json
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -56,8 +57,9 @@ def predict(
                 check_file(_beside(out).with_suffix(".html"), inputs, force=force)
         loaded = load_model(model)
         named = [name for name in (donor, cohort) if name not in (None, "auto", "none")]
+        known = {*loaded.gene_ids, *chain(*loaded.gene_keys.values())} - {""}
         adata = read(
-            data, samples, annotation, groupby=groupby, backed="auto", gene_ids=loaded.gene_ids,
+            data, samples, annotation, groupby=groupby, backed="auto", gene_ids=known,
             sample_columns=[*map(str, named), *(covariate.name for covariate in loaded.covariates)],
             genes_in=genes_in, sheet=sheet, decimal=decimal, genome=genome, platform=platform,
         )  # fmt: skip

@@ -19,6 +19,7 @@ _SAMPLED_ROWS = 200
 def on_shared_genes(parts: list[AnnData], files: list[str], job: Job) -> list[AnnData]:
     """Each part with the same genes, under the first's ids. A gene is its most variable probe."""
     first, ids = parts[0], parts[0].var_names.astype(str).tolist()
+    sizes = [part.n_vars for part in parts]
     keys = partial(gene_keys, first.var)
     matches = [match_genes(ids, keys, part.var, partial(_spreads, part)) for part in parts]
     columns = np.array([match.columns for match in matches])
@@ -26,7 +27,7 @@ def on_shared_genes(parts: list[AnnData], files: list[str], job: Job) -> list[An
     kept = kept[np.argsort(-_spreads(first)[kept], kind="stable")]
     for theirs in columns:
         kept = kept[np.sort(np.unique(theirs[kept], return_index=True)[1])]
-    if len(kept) < max(_LEAST_SHARED * min(part.n_vars for part in parts), 2):
+    if len(kept) < max(_LEAST_SHARED * min(sizes), 2):
         worst = int((columns >= 0).sum(axis=1).argmin())
         raise InputError(
             f"{files[worst]} and {files[0]} do not hold the same genes, and all files share only "
@@ -35,7 +36,7 @@ def on_shared_genes(parts: list[AnnData], files: list[str], job: Job) -> list[An
         )
     kinds = " or ".join(dict.fromkeys(k for match in matches for k in match.by.split(" or ")))
     job.warn(
-        f"The files do not hold the same genes ({listed(f'{p.n_vars:,}' for p in parts)}). Only "
+        f"The files do not hold the same genes ({min(sizes):,} to {max(sizes):,} each). Only "
         f"the {len(kept):,} that all share were kept, matched by {kinds}."
         + " Of several probes for a gene, the most variable stands for it."
         * (kinds != "id")

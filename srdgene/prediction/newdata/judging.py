@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from srdgene.fitting.linear import score_all
 from srdgene.messages import Notes
 from srdgene.prediction.model import Model
 from srdgene.prediction.newdata.alignment import MIN_SAMPLES, Alignment, align
 from srdgene.prediction.newdata.portrait import Portrait
 from srdgene.prediction.newdata.reading import gene_weights
+from srdgene.prediction.newdata.unportrayed import cohort_shift, far_samples
 from srdgene.prediction.newdata.view import View
 from srdgene.solver.design import Matrix
 from srdgene.values.layout import densified, stored_values, suits_sparse
@@ -21,8 +21,6 @@ _NEVER_FLAT = 100  # genes; a cell may well have no count in a panel's
 _SOME_ALIKE = 0.2  # if so many samples are alike and show no shift, the others are of new classes
 _MANY_UNLIKE = 0.25
 _BEARABLE_SHIFT = 0.9  # in SDs; it moves a score by less than a class's own spread
-# A model of 0.1.0 knows only its genes' means and SDs, and that its scores are of unit size.
-_FAR_SCORE, _FAR_GENES, _FAR_WITH_COVARIATES, _OLD_SHIFT = 5.0, 3.0, 10.0, 0.7
 
 
 class Verdict(NamedTuple):
@@ -50,7 +48,7 @@ class Judge:
             return Verdict(by_class, blank | far | self.alignment.in_doubt(scores), blur**-2)
         by_class = model.decide(self.view, values, covariates)
         if portrait is None:
-            far = self._far_from_an_old_model(values, covariates)
+            far = far_samples(model, self.view, values, covariates)
         else:
             marks = portrait.landmarks
             shown = self.view.of_genes(values, marks.genes)
@@ -69,13 +67,6 @@ class Judge:
         lost = np.isnan(self.view.of_genes(values, genes)) @ weights.T
         return flat | (lost > _MOST_BLANK * weights.sum(axis=1)).any(axis=1)
 
-    def _far_from_an_old_model(self, values: Matrix, covariates: ndarray | None) -> ndarray:
-        scorers = [self.view.scorer(score) for score in self.model.scores]
-        far = (np.abs(score_all(scorers, values, covariates)) > _FAR_SCORE).any(axis=1)
-        limit = _FAR_GENES if covariates is None else _FAR_WITH_COVARIATES
-        z = _heavy_genes(self.model, self.view, values)[0]
-        return far | (2 * (np.abs(z) > limit).sum(axis=1) > (~np.isnan(z)).sum(axis=1))
-
 
 def misfit(model: Model, view: View, sample: Matrix, covariates: ndarray | None) -> float:
     """How far a typical sample lies from its class, when it is read through `view`."""
@@ -91,7 +82,12 @@ def judge_of(
     """Decide from some samples of a cohort how all are scored. `who` names them in messages."""
     values, portrait, n = view.values(sample), model.portrait, sample.shape[0]
     if portrait is None:
-        return _old_judge(Judge(model, view), values, covariates, who, notes)
+        if plain_shift := cohort_shift(model, view, values):
+            notes.warn(
+                f"{who} are not like the training's: their genes lie {plain_shift:.1f} SDs off. "
+                "None is assigned. A model of srdgene 0.1.0 cannot align them; run select again."
+            )
+        return Judge(model, view, trusts=not plain_shift)
     judge, marks = _levelled(Judge(model, view), portrait, values, covariates), portrait.landmarks
     verdict, shown = judge(values, covariates), judge.view.of_genes(values, marks.genes)
     called, alike = verdict.by_class.argmax(axis=1), ~verdict.unlike
@@ -165,31 +161,3 @@ def _is_one_cloud(by_class: ndarray, portrait: Portrait) -> bool:
     between = (clouds.centres @ clouds.whitener).var(axis=0).sum() / clouds.whitener.shape[1]
     found = (by_class @ clouds.whitener).var(axis=0).mean()
     return bool(between > 0.25 and found < (1 + between) ** 0.75)
-
-
-def _heavy_genes(model: Model, view: View, values: Matrix) -> tuple[ndarray, ndarray]:
-    """Samples x the first score's heaviest genes, in training SDs; and their coefficients."""
-    score = model.scores[0]
-    top = np.argsort(-np.abs(score.coef * score.spreads), kind="stable")[:300]
-    z = (view.of_genes(values, score.genes[top]) - score.means[top]) / score.spreads[top]
-    return z, (score.coef * score.spreads)[top]
-
-
-def _old_judge(
-    judge: Judge, values: Matrix, covariates: ndarray | None, who: str, notes: Notes
-) -> Judge:
-    """A class moves genes with their coefficients. What is left of their means is a shift."""
-    z, coef = _heavy_genes(judge.model, judge.view, values)
-    known = (~np.isnan(z)).sum(axis=0)
-    if covariates is not None or (known > 0).sum() < 10:
-        return judge
-    means, coef = np.nansum(z, axis=0)[known > 0] / known[known > 0], coef[known > 0]
-    design = np.column_stack([coef, np.sign(coef)])
-    shift = np.median(np.abs(means - design @ np.linalg.lstsq(design, means)[0])) / 0.6745
-    if shift <= _OLD_SHIFT + 2 / np.sqrt(len(z)):
-        return judge
-    notes.warn(
-        f"{who} are not like the training's: their genes lie {shift:.1f} SDs off. None is "
-        "assigned. A model of srdgene 0.1.0 cannot align them; run select again for a new one."
-    )
-    return replace(judge, trusts=False)

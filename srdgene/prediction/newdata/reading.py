@@ -126,12 +126,13 @@ def measured_genes(model: Model, view: View, sample: Matrix) -> ndarray:
     if (zeros := (n_set == n_blank) & ~dead).any() and n >= 10:
         # A mean m with SD s needs a share m² / (m² + s²) of values that are not 0.
         zero = np.fmax.reduce(view.of_genes(view.values(sample[:10]), genes))
-        unlikely = np.zeros(len(genes), bool)
+        # Where no other gene is ever 0, the values are not of a kind that can be.
+        unlikely = np.full(len(genes), model.transform.kind == "none" and all(n_set[~zeros] == n))
         if model.portrait is not None:
             marks = model.portrait.landmarks
             _, ours, theirs = np.intersect1d(genes, marks.genes, return_indices=True)
             z = (marks.means[: len(model.classes), theirs] - zero[ours]) / marks.spreads[:, theirs]
-            unlikely[ours] = n * np.log1p(z**2).min(axis=0) > np.log(1000)
+            unlikely[ours] |= n * np.log1p(z**2).min(axis=0) > np.log(1000)
         # If many zeros are no measurements, the others are none either.
         all_markers = len(weights) > 1 and (weights @ zeros).min() > _DEAD_WEIGHT
         if all_markers or (weights @ (zeros & unlikely)).max() > _DEAD_WEIGHT / 2:

@@ -65,6 +65,9 @@ def test_z_scores_are_aligned_for_a_model_with_covariates(arrays, quick_select):
         adata.X[adata.obs["batch"] == "B"] += np.linspace(-2, 2, 200)
     model = quick_select(train, covariates="batch", n_permutations=0)
     assert error(with_values(new, (new.X - new.X.mean(axis=0)) / new.X.std(axis=0)), model) < 0.05
+    old = sg.get.model(model) | {"portrait": None, "members": []}
+    assert error(new, old) < 0.05
+    assert confidently_wrong(with_values(new, (new.X - new.X.mean(0)) / new.X.std(0)), old) == 0
 
 
 @pytest.mark.parametrize("n", [1, 50])
