@@ -81,6 +81,9 @@ def _fit(by_class: ndarray, outcomes: ndarray) -> Clouds:
     if n_classes <= _MOST_SHAPES:
         scatters = np.array([(residuals.T * own) @ residuals for own in members.T])
         scatters += _PRIOR_SAMPLES * np.eye(n_classes - 1)
+        # A rare class's cloud is poorly known, so it is given room.
+        room = 1 + _PRIOR_SAMPLES / np.maximum(sizes, 1)
+        scatters *= (room / room.min())[:, None, None]
         shapes = np.linalg.cholesky(
             np.linalg.inv(scatters / (sizes + _PRIOR_SAMPLES)[:, None, None])
         )
