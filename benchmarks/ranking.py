@@ -61,7 +61,9 @@ def limmas_tops(halves):
         for name, array in {"X": X, "y": codes[:, None], "pairs": patients}.items()
         if array is not None
     }
-    found = run_peer(["Rscript", HERE / "peers" / "gene_tests.R", "trend"], **arrays)
+    found = run_peer(
+        ["Rscript", HERE / "peers" / "gene_tests.R", "trend"], min_count=np.zeros(1), **arrays
+    )
     return [set(np.argsort(found[f"p_{k}"].ravel())[:TOP]) for k in range(len(halves))]
 
 

@@ -17,7 +17,7 @@ TRAINED, TESTED = 12, 20  # samples of each simulated class
 
 
 def many_classes(n_classes, kind, seed):
-    """Classes that differ a little in all of 100 genes, or much in 6 of 400."""
+    """Classes that differ a little in all of 100 genes or of 1,000, or much in 6 of 400."""
     rng = np.random.default_rng(seed)
     means = 0.45 * rng.standard_normal((n_classes, 100))
     if kind == "wide":

@@ -16,6 +16,7 @@ _LEAST_L1 = 1e-3  # of the same; a row that ends lower is not continued
 _CLEAR_GENES = 50  # about the length of a list that gets read
 _DEEPER = 0.1  # a row that continues another ends at this share of its last l1
 _RARE = 10  # a side is rare below one in so many samples
+_MOST_GENES = 2000  # of that side's row; more would slow the run and swell the saved model
 _DENSE_L2, _DENSE_L1S = 100.0, (0.1, 0.003)  # chosen on the classes of benchmarks/shapes.py
 
 
@@ -33,10 +34,13 @@ class Grid(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """The l1 at which the first gene enters the empty model, and that at which the clear do."""
+    """The l1 at which the first gene enters the empty model, that at which the clear ones do,
+    and that at which as many do as a model can afford.
+    """
 
     first: float
     clear: float
+    affordable: float = 0.0
 
     def grid(self, l2s: ndarray, n_l1: int) -> Grid:
         """A row ends sooner for a large l2, which lets genes in faster."""
@@ -62,9 +66,10 @@ def first_grid(training: TrainingSet, entry: Entry) -> Grid:
     # Among few genes a large ridge can hide the signal so well that all rows are equally bad.
     grid = entry.grid(np.array(SMALL_L2S * training.has_few_genes + L2S), n_l1)
     # A rare class has too few samples to tell which genes to drop, so let nearly all in.
-    if _RARE * min((training.y > 0).sum(), (training.y < 0).sum()) < n:
-        start, end = entry.first * np.array(_DENSE_L1S)
-        grid = grid.joined(Grid(np.array([_DENSE_L2]), _falling(np.array([start]), end, n_l1)))
+    start, end = entry.first * np.array(_DENSE_L1S)
+    if _RARE * min((training.y > 0).sum(), (training.y < 0).sum()) < n and entry.affordable < start:
+        l1s = _falling(np.array([start]), max(end, entry.affordable), n_l1)
+        grid = grid.joined(Grid(np.array([_DENSE_L2]), l1s))
     return grid
 
 
@@ -80,8 +85,10 @@ def entry_of(training: TrainingSet, factors: ndarray) -> Entry:
     n = 1 / (weights @ weights)
     by_chance = 2 * np.tanh(np.sqrt(2 * np.log(len(factors)) / n))
     n_clear = min(int((gradients > by_chance).sum()), _CLEAR_GENES, len(factors) // 4)
-    clear = -np.partition(-entries, n_clear)[n_clear]
-    return Entry(first, float(np.clip(clear, _DEEPER * first, _FIRST_L1 * first)))
+    last = min(_MOST_GENES, len(entries))
+    falling = -np.partition(-np.append(entries, 0.0), [n_clear, last])
+    clear = np.clip(falling[n_clear], _DEEPER * first, _FIRST_L1 * first)
+    return Entry(first, float(clear), falling[last])
 
 
 def beyond(grid: Grid, entry: Entry, row: int, *, l2_step: float = 1.0) -> Grid | None:

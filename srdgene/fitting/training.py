@@ -39,7 +39,7 @@ class TrainingSet:
     @cached_property
     def factors(self) -> ndarray:
         """Of each gene's penalty. The more genes there are, the more of them are only noise."""
-        return penalty_factors(self.design, moderated=True, by=1 if self.has_few_genes else 2)
+        return penalty_factors(self.design, moderated=True, by=0.5 if self.has_few_genes else 2)
 
     def fit_weights(self, included: ndarray | float = 1.0) -> ndarray:
         return normalised(self.weights * included, self.y, balanced=self.settings.balanced)
@@ -91,7 +91,7 @@ def draw_sides(
     return rows[drawn], y[drawn], weights[drawn] * stands_for(sides, drawn)
 
 
-def penalty_factors(design: Design, *, moderated: bool = False, by: int = 1) -> ndarray:
+def penalty_factors(design: Design, *, moderated: bool = False, by: float = 1.0) -> ndarray:
     """1 for each gene, but barring those that are constant in all samples but one.
 
     `moderated` raises the penalty of genes that vary little, by adding `by` median SDs to each SD

@@ -14,6 +14,7 @@ from srdgene.fitting.training import TUNING_TOL, TrainingSet, unit_scale
 from srdgene.solver.batch import Paths
 
 _SHARPNESS = 8.0  # of the smooth error, on scores of unit size
+_TYPICAL_SIZE = 80  # samples of the array studies on which that was chosen
 _POOR = 0.15  # a smooth error that calls for a look at a small ridge
 _PROBED_SHAPE = 5  # genes for each sample; among more, a small ridge finds nothing new
 _LEAST_GAIN = 0.02  # of the smooth error; at 0.01 cells took twice as long, for 0.004 less error
@@ -47,7 +48,9 @@ class Validation:
         Out of fold, the scores of a model with many genes shrink, however well they separate.
         """
         sizes = np.sqrt(np.tensordot(self.folds.weights, self.scores**2, 1) + 1e-9)
-        scores = self.scores if self.as_published else self.scores / sizes
+        # As a kernel's bandwidth, the rounding narrows with the cube root of the samples.
+        narrowing = (_TYPICAL_SIZE * self.folds.weights @ self.folds.weights) ** (-1 / 3)
+        scores = self.scores if self.as_published else self.scores * (narrowing / sizes)
         return expit(scores * (-_SHARPNESS * self.y)[:, None, None])
 
     @cached_property

@@ -18,7 +18,7 @@ from srdgene.study.study import Stream, Study
 
 # Against a loss that is summed over the samples; chosen on benchmarks/shapes.py and pbmc_facs.
 _RIDGE = 0.5  # of one class's score in another's, times the number of classes
-_OWN_RIDGE, _OFFSET_RIDGE, _SCALE_RIDGE = 10.0, 3.0, 0.3
+_OWN_RIDGE, _OFFSET_RIDGE, _SCALE_RIDGE = 50.0, 30.0, 0.3
 _CURVATURE = 0.2  # a rough mean of p (1 - p), summed over the classes
 _PER_CLASS = 200
 
