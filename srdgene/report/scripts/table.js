@@ -46,6 +46,12 @@ function showTable(data) {
     const line = (row) => element("tr", { className: columns.selected.at(row) ? "selected" : "" }, ...keys.map((key) => cell(key, row)));
     table.tBodies[0].replaceChildren(...page.map(line));
     markLongCells(table);
+    fit();
+  }
+
+  function fit() {
+    table.classList.remove("cramped");
+    table.classList.toggle("cramped", table.offsetWidth > table.parentNode.clientWidth);
   }
 
   function turnTo(first) {
@@ -137,6 +143,7 @@ function showTable(data) {
     const names = [...new Set(rows.map((row) => valueAt(data, "symbol", row)))];
     copyOut(names.map((name) => [name]), names.length, "name");
   };
+  addEventListener("resize", fit);
   addEventListener("beforeprint", fillForPrint);
   addEventListener("afterprint", () => {
     byId("genes").after(byId("table"));
