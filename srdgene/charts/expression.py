@@ -72,9 +72,8 @@ class Expression:
         return not (stored < 0).any() and (sparse.issparse(self.X) or bool((stored == 0).any()))
 
     def by_class(self, positions: ndarray) -> ClassSummary:
-        X = self.X[:, self.columns[positions]]
-        n = len(self.codes)
-        members = sparse.csr_array((np.ones(n), (self.codes, np.arange(n))))
+        X, n = self.X, len(self.codes)  # picking columns of it would cost more than the sums
+        members = sparse.csr_array((np.ones(n, np.float32), (self.codes, np.arange(n))))
         stored = X.data if sparse.issparse(X) else X
 
         def total(values: ndarray) -> ndarray:
@@ -86,10 +85,11 @@ class Expression:
         if missing.any():
             counts, stored = counts - total(missing), np.where(missing, 0, stored)
         counts = np.where(counts > 0, counts, np.nan)
-        means = total(stored) / counts
+        means = total(stored.astype(np.float64)) / counts
         squares = total(np.square(stored, dtype=np.float64)) - counts * means**2
         spreads = np.sqrt(squares.clip(0) / np.maximum(counts - 1, 1))
-        return ClassSummary(means, spreads, total(stored > 0) / counts)
+        found = means, spreads, total(stored > 0) / counts
+        return ClassSummary(*(part[:, self.columns[positions]] for part in found))
 
 
 def read_expression(result: Result) -> Expression:

@@ -9,6 +9,7 @@ from anndata import AnnData
 
 from srdgene import get
 from srdgene.atomic import replacing
+from srdgene.charts.choice import Result
 from srdgene.errors import InputError
 from srdgene.prediction.validation import Validation
 from srdgene.report.tables import to_tsv
@@ -35,7 +36,10 @@ def write_folder(
 
     `excel` adds tables.xlsx. No file is replaced until all are complete.
     """
-    tables = {"genes": get.genes(adata, key=key), "samples": get.samples(adata, key=key)}
+    genes = Result(adata, key).genes.drop(
+        columns="position"
+    )  # its categories write faster than text
+    tables = {"genes": genes, "samples": get.samples(adata, key=key)}
     summary = get.summary(adata, key=key)
     contents = {
         "summary.json": _json(summary, indent=2),

@@ -46,7 +46,7 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
     names = {n: (tested[n].tolist() + untested[n].tolist())[:_MOST_GENES] for n in _NAMES}
     best_rows, positions = best_rows[:_MOST_GENES], positions[:_MOST_GENES]
     parts = {
-        "names.json": pack_json({name: list(map(_cut, texts)) for name, texts in names.items()}),
+        "names.json": pack_json({name: _cut(texts) for name, texts in names.items()}),
         "positions": pack_whole(positions),
     }
     if expression is not None:
@@ -168,5 +168,5 @@ def _size(parts: dict[str, str]) -> int:
     return sum(map(len, parts.values()))
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
+def _cut(texts: list[str]) -> list[str]:
+    return [text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…" for text in texts]
