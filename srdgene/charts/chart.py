@@ -1,6 +1,6 @@
 """A figure as axes and marks, in the data's units. Sizes are in points.
 
-`pl/_draw.py` and `report/scripts/chart.js` both read these fields: change the three together.
+`pl/_draw.py` and the report's `chart.js` and `marks.js` read these fields: change them together.
 """
 
 from collections.abc import Sequence

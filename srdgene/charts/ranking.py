@@ -139,14 +139,18 @@ def _free_places(
     names: list[str], named: ndarray, across: ndarray, up: ndarray
 ) -> Iterator[tuple[int, int] | None]:
     """For each name, the shortest step from its dot to where it hides no dot and no other name."""
-    is_taken = np.zeros(_VOLCANO, bool)
+    is_taken, is_name = np.zeros(_VOLCANO, bool), np.zeros(_VOLCANO, bool)
     is_taken[across, up] = True
     for name, x, y in zip(names, across[named].tolist(), up[named].tolist(), strict=True):
         room, found = int(1.3 * room_for([name])) + 2, None  # a narrow page squeezes the axis
         for right, higher in _STEPS:
             left, bottom = x + right - room * (right < 0), y + higher - ROW // 2
-            box = is_taken[max(left, 0) : left + room, max(bottom, 0) : max(bottom + ROW, 0)]
-            if box.shape == (room, ROW) and not box.any():
-                box[:], found = True, (right, higher)
+            box = np.s_[max(left, 0) : left + room, max(bottom, 0) : max(bottom + ROW, 0)]
+            if is_taken[box].shape != (room, ROW) or is_taken[box].any():
+                continue
+            leader = tuple(np.linspace((x, y), (x + right, y + higher), 20, False, dtype=int).T)
+            if not is_name[leader].any():
+                is_taken[box] = is_taken[leader] = is_name[box] = True
+                found = right, higher
                 break
         yield found

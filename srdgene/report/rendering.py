@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-_SHARED_SCRIPTS = ("elements", "unpack", "chart", "export", "figure")
+_SHARED_SCRIPTS = ("elements", "unpack", "marks", "chart", "export", "figure")
 _FORMATS = {"count": "{:,.0f}", "percent": "{:.1%}", "fixed": "{:.2f}", "plain": "{:g}"}
 
 

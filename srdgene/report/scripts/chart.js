@@ -1,24 +1,9 @@
 // A chart of charts/chart.py as SVG. It is made of shapes and text with their own attributes, so
 // that it looks the same, and as sharp, in any program that opens it.
 
-const PX = 1.4; // for a point
 const FONT = "Arial, Helvetica, sans-serif";
 const [SMALL, NORMAL, LINE] = [11, 12.5, 16];
-const DASHES = { "--": [3.7, 1.6], ":": [1, 1.65], "-.": [6.4, 1.6, 1, 1.6] };
 const ruler = document.createElement("canvas").getContext("2d");
-const near = (number) => Math.round(number * 100) / 100;
-
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children);
-  return made;
-}
-
-// Centred on y.
-function text(words, x, y, anchor = "start", attributes = {}) {
-  return shape("text", { x: near(x), y: near(y + 4), "text-anchor": anchor, ...attributes }, words);
-}
 
 function widthOf(texts, font = `${SMALL}px`) {
   ruler.font = `${font} ${FONT}`;
@@ -26,12 +11,18 @@ function widthOf(texts, font = `${SMALL}px`) {
 }
 
 function ticksOf(axis, most) {
-  if (axis.names) return axis.names.map((name, n) => ({ at: axis.ticks?.[n] ?? n, name, gene: axis.genes?.[n] }));
+  if (axis.names)
+    return axis.names.map((name, n) => ({ at: axis.ticks?.[n] ?? n, name, gene: axis.genes?.[n] }));
   const [low, high] = [Math.min(...axis.limits), Math.max(...axis.limits)];
   const power = 10 ** Math.floor(Math.log10((high - low) / most));
-  const round = [1, 2, 5, 10].map((factor) => factor * power).find((step) => step >= (high - low) / most);
+  const round = [1, 2, 5, 10]
+    .map((factor) => factor * power)
+    .find((step) => step >= (high - low) / most);
   const step = axis.scale === "whole" ? Math.max(round, 1) : round;
-  const format = { style: axis.scale === "percent" ? "percent" : "decimal", maximumSignificantDigits: 6 };
+  const format = {
+    style: axis.scale === "percent" ? "percent" : "decimal",
+    maximumSignificantDigits: 6,
+  };
   const ticks = [];
   for (let n = Math.ceil(low / step) || 0; n * step <= high; n++) {
     ticks.push({ at: n * step, name: (n * step).toLocaleString("en", format).replace("-", "−") });
@@ -45,96 +36,66 @@ function placing(axis, from, to) {
   return (value) => near(from + ((to - from) * (scaled(value) - first)) / (last - first));
 }
 
-function shade({ limits: [low, high], colours }, value) {
-  const level = Math.round(64 * Math.min(Math.max((value - low) / (high - low), 0), 1)) / 64;
-  const at = Math.min(level * (colours.length - 1), colours.length - 1.000001);
-  const channels = [1, 3, 5].map((start) => {
-    const [a, b] = [0, 1].map((next) => parseInt(colours[Math.floor(at) + next].substr(start, 2), 16));
-    return Math.round(a + (b - a) * (at % 1));
-  });
-  return `rgb(${channels})`;
-}
-
-function marker(kind, x, y, size) {
-  const [r, d] = [near((size * PX) / 2), near(size * PX)];
-  const outline = {
-    o: `m${-r} 0a${r} ${r} 0 1 0 ${d} 0a${r} ${r} 0 1 0 ${-d} 0z`,
-    s: `m${-r} ${-r}h${d}v${d}h${-d}z`,
-    "^": `m0 ${-r}l${r} ${d}h${-d}z`,
-    v: `m0 ${r}l${r} ${-d}h${-d}z`,
-    "<": `m${-r} 0l${d} ${r}v${-d}z`,
-  };
-  return `M${x} ${y}${outline[kind]}`;
-}
-
-const MARKS = {
-  Points(mark, x, y, scale) {
-    const outlines = mark.x.map((value, n) =>
-      value === null ? "" : marker(mark.shape ?? "o", x(value), y(mark.y[n]), mark.size[n] ?? mark.size),
-    );
-    const edge = { stroke: "#666666", "stroke-width": 0.4 };
-    if (mark.values) return outlines.map((d, n) => shape("path", { d, fill: shade(scale, mark.values[n]), ...edge }));
-    const paint = mark.hollow ? { fill: "none", stroke: mark.colour } : { fill: mark.colour };
-    return [shape("path", { d: outlines.join(""), ...paint })];
-  },
-  Line(mark, x, y) {
-    const isGap = (n) => n < 0 || mark.x[n] === null || mark.y[n] === null;
-    const d = mark.x.map((value, n) => (isGap(n) ? "" : `${isGap(n - 1) ? "M" : "L"}${x(value)} ${y(mark.y[n])}`));
-    const width = near(mark.width * PX);
-    const dashes = DASHES[mark.dash]?.map((length) => near(length * Math.max(width, 1))) ?? "none";
-    const paint = { fill: "none", stroke: mark.colour, "stroke-width": width, "stroke-dasharray": dashes };
-    return [shape("path", { d: d.join(""), ...paint, "stroke-linejoin": "round" })];
-  },
-  Band(mark, x, y) {
-    const [low, high] = [mark.low, mark.high].map((side) => side.map((value, n) => `${x(mark.x[n])},${y(value)}`));
-    return [shape("polygon", { points: [...low, ...high.reverse()].join(" "), fill: mark.colour, opacity: 0.13 })];
-  },
-  Cells(mark, x, y, scale) {
-    const outlines = {};
-    mark.values.forEach((values, row) => {
-      values.forEach((value, column) => {
-        const [left, right, top, bottom] = [x(column - 0.5), x(column + 0.5), y(row - 0.5), y(row + 0.5)];
-        (outlines[value === null ? mark.colour : shade(scale, value)] ??= []).push(`M${left} ${top}H${right}V${bottom}H${left}z`);
-      });
-    });
-    // The hairline covers the seams that some programs leave between squares.
-    const paint = (fill) => ({ fill, stroke: fill, "stroke-width": 0.15, "shape-rendering": "crispEdges" });
-    return Object.entries(outlines).map(([fill, d]) => shape("path", { d: d.join(""), ...paint(fill) }));
-  },
-  Label(mark, x, y) {
-    const anchor = { left: "start", center: "middle", right: "end" }[mark.align];
-    return [text(mark.text, x(mark.x), y(mark.y), anchor, { fill: mark.colour, "font-weight": mark.bold ? 700 : 400 })];
-  },
-};
-
 // With its genes down the page, a wide grid fits a narrow window.
 function turned(chart) {
   const marks = chart.marks.map((mark) =>
     mark.kind === "Cells"
-      ? { ...mark, values: mark.values[0].map((_, column) => mark.values.map((row) => row[column])) }
+      ? {
+          ...mark,
+          values: mark.values[0].map((_, column) => mark.values.map((row) => row[column])),
+        }
       : { ...mark, x: mark.y, y: mark.x, shape: mark.shape === "<" ? "^" : mark.shape },
   );
   const reversed = (axis) => ({ ...axis, limits: [axis.limits[1], axis.limits[0]] });
-  return { ...chart, marks, x: reversed(chart.y), y: reversed(chart.x), size: [chart.size[1], chart.size[0]] };
+  return {
+    ...chart,
+    marks,
+    x: reversed(chart.y),
+    y: reversed(chart.x),
+    size: [chart.size[1], chart.size[0]],
+  };
 }
 
 // The colour bar and the named marks, in lines under the axes. Returns the shapes and their end.
 function legend(chart, top, width) {
-  const keys = chart.marks.filter((mark) => mark.name).map((mark) => ({
-    name: mark.name,
-    room: 24,
-    sample(x, y) {
-      const sample = { x: mark.kind === "Points" ? [9] : [0, 18], y: [0, 0], low: [-4, -4], high: [4, 4] };
-      return MARKS[mark.kind]({ ...mark, ...sample }, (at) => x + at, (at) => y + at);
-    },
-  }));
+  const keys = chart.marks
+    .filter((mark) => mark.name)
+    .map((mark) => ({
+      name: mark.name,
+      room: 24,
+      sample(x, y) {
+        const sample = {
+          x: mark.kind === "Points" ? [9] : [0, 18],
+          y: [0, 0],
+          low: [-4, -4],
+          high: [4, 4],
+        };
+        return MARKS[mark.kind](
+          { ...mark, ...sample },
+          (at) => x + at,
+          (at) => y + at,
+        );
+      },
+    }));
   if (chart.scale) {
     const [low, high] = chart.scale.limits;
-    const [first, last] = [low, high].map((limit) => String(Number(limit.toPrecision(2))).replace("-", "−"));
+    const [first, last] = [low, high].map((limit) =>
+      String(Number(limit.toPrecision(2))).replace("-", "−"),
+    );
     const values = [Array.from({ length: 32 }, (_, n) => low + ((high - low) * n) / 31)];
     const start = widthOf([first]) + 4;
-    const bar = (x, y) => MARKS.Cells({ values }, (at) => near(x + start + 2.5 * (at + 0.5)), (at) => y + 9 * at, chart.scale);
-    keys.unshift({ name: `${last} (${chart.scale.label})`, room: start + 84, sample: (x, y) => [text(first, x, y), ...bar(x, y)] });
+    const bar = (x, y) =>
+      MARKS.Cells(
+        { values },
+        (at) => near(x + start + 2.5 * (at + 0.5)),
+        (at) => y + 9 * at,
+        chart.scale,
+      );
+    keys.unshift({
+      name: `${last} (${chart.scale.label})`,
+      room: start + 84,
+      sample: (x, y) => [text(first, x, y), ...bar(x, y)],
+    });
   }
   let [x, y] = [2, top + LINE / 2];
   const shapes = keys.flatMap(({ name, room, sample }) => {
@@ -153,48 +114,97 @@ function drawChart(chart, room) {
   const yTicks = ticksOf(chart.y, 7);
   const left = widthOf(yTicks.map((tick) => tick.name)) + (chart.y.label ? 30 : 12);
   const nNames = chart.x.scale === "log" ? 0 : (chart.x.names?.length ?? 0);
-  const least = Math.max(nNames * (chart.marks.some((mark) => mark.kind === "Label") ? 22 : 11.5), 170);
-  if (left + least + 14 > room && chart.scale && nNames > yTicks.length + 1) return drawChart(turned(chart), room);
-  const width = Math.max(Math.min(chart.size[0] * PX, room - left - 14), Math.min(least, chart.size[0] * PX));
+  const least = Math.max(
+    nNames * (chart.marks.some((mark) => mark.kind === "Label") ? 22 : 11.5),
+    170,
+  );
+  if (left + least + 14 > room && chart.scale && nNames > yTicks.length + 1)
+    return drawChart(turned(chart), room);
+  const width = Math.max(
+    Math.min(chart.size[0] * PX, room - left - 14),
+    Math.min(least, chart.size[0] * PX),
+  );
   const top = chart.note ? 44 : 28;
-  const [x, y, bottom] = [placing(chart.x, left, left + width), placing(chart.y, top + height, top), top + height];
+  const [x, y, bottom] = [
+    placing(chart.x, left, left + width),
+    placing(chart.y, top + height, top),
+    top + height,
+  ];
   const labels = chart.marks.filter((mark) => mark.align === "left");
-  const ends = labels.map((mark) => x(mark.x) + widthOf([mark.text], `${mark.bold ? "bold " : ""}${SMALL}px`));
-  const whole = 8 + Math.ceil(Math.max(left + width + 6, ...ends, widthOf([chart.title], `bold ${NORMAL}px`), widthOf([chart.note])));
+  const ends = labels.map(
+    (mark) => x(mark.x) + widthOf([mark.text], `${mark.bold ? "bold " : ""}${SMALL}px`),
+  );
+  const whole =
+    8 +
+    Math.ceil(
+      Math.max(
+        left + width + 6,
+        ...ends,
+        widthOf([chart.title], `bold ${NORMAL}px`),
+        widthOf([chart.note]),
+      ),
+    );
 
   const xTicks = ticksOf(chart.x, Math.min(width / 42, 8));
   const longest = widthOf(xTicks.map((tick) => tick.name));
-  const isCrowded = nNames > 0 && xTicks.some(({ at }, n) => {
-    const gap = Math.abs(x(at) - (n ? x(xTicks[n - 1].at) : 2 * left - x(at)));
-    return longest + 4 > Math.min(gap, 2 * (whole - x(at)));
-  });
+  const isCrowded =
+    nNames > 0 &&
+    xTicks.some(({ at }, n) => {
+      const gap = Math.abs(x(at) - (n ? x(xTicks[n - 1].at) : 2 * left - x(at)));
+      return longest + 4 > Math.min(gap, 2 * (whole - x(at)));
+    });
   const under = bottom + 8 + (isCrowded ? longest : 12);
-  const ofGene = ({ gene }) => (gene === undefined ? {} : { class: "clickable", "data-position": gene });
+  const ofGene = ({ gene }) =>
+    gene === undefined ? {} : { class: "clickable", "data-position": gene };
   const upright = (atX, atY) => ({ transform: `rotate(-90 ${near(atX)} ${near(atY)})` });
-  const rules = [`M${left} ${top}V${bottom}h${width}`, ...xTicks.map(({ at }) => `M${x(at)} ${bottom}v4`), ...yTicks.map(({ at }) => `M${left} ${y(at)}h-4`)];
+  const rules = [
+    `M${left} ${top}V${bottom}h${width}`,
+    ...xTicks.map(({ at }) => `M${x(at)} ${bottom}v4`),
+    ...yTicks.map(({ at }) => `M${left} ${y(at)}h-4`),
+  ];
   const large = { "font-size": NORMAL };
-  const labelAt = Math.min(left + width / 2, whole - 2 - widthOf([chart.x.label], `${NORMAL}px`) / 2);
+  const labelAt = Math.min(
+    left + width / 2,
+    whole - 2 - widthOf([chart.x.label], `${NORMAL}px`) / 2,
+  );
   const [keys, end] = legend(chart, under + (chart.x.label ? 26 : 8), whole);
   const svg = shape(
     "svg",
-    { width: whole, height: Math.ceil(end), viewBox: `0 0 ${whole} ${Math.ceil(end)}`, "font-family": FONT, "font-size": SMALL },
+    {
+      width: whole,
+      height: Math.ceil(end),
+      viewBox: `0 0 ${whole} ${Math.ceil(end)}`,
+      "font-family": FONT,
+      "font-size": SMALL,
+    },
     shape("rect", { width: whole, height: Math.ceil(end), fill: "#FFFFFF" }),
     text(chart.title, 2, 10, "start", { ...large, "font-weight": 700 }),
     text(chart.note, 2, 26, "start", { fill: "#666666" }),
     shape("path", { d: rules.join(""), fill: "none", stroke: "#000000" }),
     ...xTicks.map((tick) =>
       isCrowded
-        ? text(tick.name, x(tick.at), bottom + 7, "end", { ...upright(x(tick.at), bottom + 7), ...ofGene(tick) })
+        ? text(tick.name, x(tick.at), bottom + 7, "end", {
+            ...upright(x(tick.at), bottom + 7),
+            ...ofGene(tick),
+          })
         : text(tick.name, x(tick.at), bottom + 13, "middle", ofGene(tick)),
     ),
     ...yTicks.map((tick) => text(tick.name, left - 7, y(tick.at), "end", ofGene(tick))),
     text(chart.x.label, labelAt, under + 11, "middle", large),
-    text(chart.y.label, 9, top + height / 2, "middle", { ...large, ...upright(9, top + height / 2) }),
+    text(chart.y.label, 9, top + height / 2, "middle", {
+      ...large,
+      ...upright(9, top + height / 2),
+    }),
     ...chart.marks.flatMap((mark) => MARKS[mark.kind](mark, x, y, chart.scale)),
     ...keys,
   );
   const points = chart.marks.flatMap((mark) =>
-    (mark.genes ?? mark.tips ?? []).map((_, n) => ({ x: x(mark.x[n]), y: y(mark.y[n]), position: mark.genes?.[n], tip: mark.tips?.[n] })),
+    (mark.genes ?? mark.tips ?? []).map((_, n) => ({
+      x: x(mark.x[n]),
+      y: y(mark.y[n]),
+      position: mark.genes?.[n],
+      tip: mark.tips?.[n],
+    })),
   );
   return { svg, points };
 }

@@ -15,7 +15,8 @@ const linkButton = (text, onclick) => element("button", { className: "link", onc
 
 // A long word may break anywhere. Short ones may not, or a table would squeeze their columns.
 function markLongCells(table) {
-  for (const td of table.querySelectorAll("td")) td.classList.toggle("long", LONG_WORD.test(td.textContent));
+  for (const td of table.querySelectorAll("td"))
+    td.classList.toggle("long", LONG_WORD.test(td.textContent));
 }
 
 // A table that is too wide for its place shows each row as a card.
@@ -23,7 +24,10 @@ function fitTables() {
   for (const table of document.querySelectorAll(".cards")) {
     markLongCells(table);
     table.classList.remove("stacked");
-    table.classList.toggle("stacked", innerWidth < 560 || table.offsetWidth > table.parentNode.clientWidth);
+    table.classList.toggle(
+      "stacked",
+      innerWidth < 560 || table.offsetWidth > table.parentNode.clientWidth,
+    );
   }
 }
 

@@ -7,7 +7,8 @@ const SHEET = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
 const OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const PACKAGE = "http://schemas.openxmlformats.org/package/2006";
 
-const escaped = (words) => words.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`).replace(/[\0-\b\v-\x1f]/g, " ");
+const escaped = (words) =>
+  words.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`).replace(/[\0-\b\v-\x1f]/g, " ");
 
 function save(name, blob) {
   const href = URL.createObjectURL(blob);
@@ -16,11 +17,16 @@ function save(name, blob) {
 }
 
 function saveSvg(name, svg) {
-  save(`${name}.svg`, new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" }));
+  save(
+    `${name}.svg`,
+    new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" }),
+  );
 }
 
 async function savePng(name, svg) {
-  const image = element("img", { src: `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(svg))}` });
+  const image = element("img", {
+    src: `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(svg))}`,
+  });
   await image.decode();
   const canvas = element("canvas", { width: 4 * image.width, height: 4 * image.height }); // over 300 dots an inch
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
@@ -39,7 +45,10 @@ function asTsv(table) {
 
 // Spreadsheets take this form from the clipboard, and its class keeps MARCH1 from becoming a date.
 function asHtml(table) {
-  const cell = (value) => (typeof value === "string" ? `<td class=t>${escaped(value.replace(FORMULA, "'$&"))}` : `<td>${value ?? ""}`);
+  const cell = (value) =>
+    typeof value === "string"
+      ? `<td class=t>${escaped(value.replace(FORMULA, "'$&"))}`
+      : `<td>${value ?? ""}`;
   const rows = table.map((row) => `<tr>${row.map(cell).join("")}`);
   return `<meta charset="utf-8"><style>.t{mso-number-format:"\\@"}</style><table>${rows.join("")}</table>`;
 }
@@ -84,10 +93,32 @@ async function zipped(files) {
   let [entries, directory] = [new Blob(), new Blob()];
   for (const [name, content] of Object.entries(files)) {
     const gzip = await piped([content], new CompressionStream("gzip")).blob();
-    const shared = [words(20, 0, 8, 0, 33), gzip.slice(-8, -4), long(gzip.size - 18), gzip.slice(-4), words(name.length, 0)];
-    directory = new Blob([directory, "PK\x01\x02", words(20), ...shared, words(0, 0, 0, 0, 0), long(entries.size), name]);
+    const shared = [
+      words(20, 0, 8, 0, 33),
+      gzip.slice(-8, -4),
+      long(gzip.size - 18),
+      gzip.slice(-4),
+      words(name.length, 0),
+    ];
+    directory = new Blob([
+      directory,
+      "PK\x01\x02",
+      words(20),
+      ...shared,
+      words(0, 0, 0, 0, 0),
+      long(entries.size),
+      name,
+    ]);
     entries = new Blob([entries, "PK\x03\x04", ...shared, name, gzip.slice(10, -8)]);
   }
   const n = Object.keys(files).length;
-  return new Blob([entries, directory, "PK\x05\x06", words(0, 0, n, n), long(directory.size), long(entries.size), words(0)]);
+  return new Blob([
+    entries,
+    directory,
+    "PK\x05\x06",
+    words(0, 0, n, n),
+    long(directory.size),
+    long(entries.size),
+    words(0),
+  ]);
 }

@@ -4,11 +4,16 @@ function showChart(holder, chart, room, data) {
   const { svg, points } = drawChart(chart, room);
   holder.replaceChildren(svg);
   function pointAt(event) {
-    const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(
+      svg.getScreenCTM().inverse(),
+    );
     const distance = (point) => Math.hypot(point.x - at.x, point.y - at.y);
-    return points.filter((point) => distance(point) < 6).sort((a, b) => distance(a) - distance(b))[0];
+    return points
+      .filter((point) => distance(point) < 6)
+      .sort((a, b) => distance(a) - distance(b))[0];
   }
-  const geneOf = (point) => (point?.position === undefined ? -1 : data.positions.indexOf(point.position));
+  const geneOf = (point) =>
+    point?.position === undefined ? -1 : data.positions.indexOf(point.position);
   if (!points.length) return;
   svg.onmousemove = (event) => {
     const point = pointAt(event);
@@ -30,7 +35,8 @@ function showFigures(data) {
   const drawers = [...main.querySelectorAll(".chart")].map((holder) => {
     const [figure, name] = [holder.parentNode, holder.dataset.name];
     const choice = figure.querySelector("select");
-    const draw = () => showChart(holder, data.charts[name][choice?.selectedIndex ?? 0], main.clientWidth, data);
+    const draw = () =>
+      showChart(holder, data.charts[name][choice?.selectedIndex ?? 0], main.clientWidth, data);
     choice?.addEventListener("input", draw);
     figure.querySelector("figcaption").append(...saveButtons(holder, name));
     return draw;

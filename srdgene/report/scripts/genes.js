@@ -15,7 +15,10 @@ function levelled(parts, name) {
     const [place, n] = [places.get(gene), parts[name].length / places.size];
     const [low, span] = ranges.subarray(2 * place);
     const levels = parts[name].subarray(place * n, (place + 1) * n);
-    return { place, values: Array.from(levels, (level) => (level ? low + (span * (level - 1)) / 254 : null)) };
+    return {
+      place,
+      values: Array.from(levels, (level) => (level ? low + (span * (level - 1)) / 254 : null)),
+    };
   };
 }
 

@@ -1,6 +1,7 @@
 byId("gene-view").onclick = ({ target, clientX: x, clientY: y }) => {
   const box = target.getBoundingClientRect();
-  if (target.open && (x < box.left || x > box.right || y < box.top || y > box.bottom)) target.close();
+  if (target.open && (x < box.left || x > box.right || y < box.top || y > box.bottom))
+    target.close();
 };
 unpack().then(
   (data) => {
@@ -13,5 +14,7 @@ unpack().then(
       showGene(data.positions.indexOf(Number(position)), data);
     };
   },
-  () => (byId("status").textContent = "This browser is too old for the figures and the table; see genes.tsv."),
+  () =>
+    (byId("status").textContent =
+      "This browser is too old for the figures and the table; see genes.tsv."),
 );

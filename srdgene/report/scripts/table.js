@@ -5,10 +5,17 @@ const MOST_PRINTED = 500;
 
 // Blanks go last in either direction, and ties stay in the order of rank.
 function sortedRows(data, key, sign) {
-  const [values, ranks] = [key, "rank"].map((name) => Array.from(data.genes, (_, row) => valueAt(data, name, row)));
-  const compare = COLUMNS[key].format ? (a, b) => a - b : new Intl.Collator("en", { numeric: true }).compare;
+  const [values, ranks] = [key, "rank"].map((name) =>
+    Array.from(data.genes, (_, row) => valueAt(data, name, row)),
+  );
+  const compare = COLUMNS[key].format
+    ? (a, b) => a - b
+    : new Intl.Collator("en", { numeric: true }).compare;
   return [...values.keys()].sort(
-    (a, b) => isBlank(values[a]) - isBlank(values[b]) || sign * compare(values[a], values[b]) || ranks[a] - ranks[b],
+    (a, b) =>
+      isBlank(values[a]) - isBlank(values[b]) ||
+      sign * compare(values[a], values[b]) ||
+      ranks[a] - ranks[b],
   );
 }
 
@@ -23,14 +30,19 @@ function neededColumns({ columns, names, genes, nameOf }) {
     gene: names.gene.some((id, gene) => id !== nameOf(gene) && id !== names.accession[gene]),
   };
   const isFilled = (key) => genes.some((_, row) => !isBlank(columns[key].at(row)));
-  return Object.keys(COLUMNS).filter((key) => COLUMNS[key].shown && columns[key] && (needed[key] ?? isFilled(key)));
+  return Object.keys(COLUMNS).filter(
+    (key) => COLUMNS[key].shown && columns[key] && (needed[key] ?? isFilled(key)),
+  );
 }
 
 function showTable(data) {
   const [table, keys, { columns }] = [byId("gene-table"), neededColumns(data), data];
-  const filters = [...document.querySelectorAll("[data-filter]")].filter((select) => columns[select.dataset.filter]?.texts.length > 1);
+  const filters = [...document.querySelectorAll("[data-filter]")].filter(
+    (select) => columns[select.dataset.filter]?.texts.length > 1,
+  );
   // Without fold changes, the direction is all that says how a gene differs.
-  const shown = (key) => (key === "direction" && !keys.includes("log2_fold_change") ? "narrow" : COLUMNS[key].shown);
+  const shown = (key) =>
+    key === "direction" && !keys.includes("log2_fold_change") ? "narrow" : COLUMNS[key].shown;
   const classOf = (key) => `${key} ${shown(key)}${COLUMNS[key].format ? " number" : ""}`;
   let [order, rows, start, search] = [[], [], 0, null];
 
@@ -43,7 +55,12 @@ function showTable(data) {
   }
 
   function fill(page) {
-    const line = (row) => element("tr", { className: columns.selected.at(row) ? "selected" : "" }, ...keys.map((key) => cell(key, row)));
+    const line = (row) =>
+      element(
+        "tr",
+        { className: columns.selected.at(row) ? "selected" : "" },
+        ...keys.map((key) => cell(key, row)),
+      );
     table.tBodies[0].replaceChildren(...page.map(line));
     markLongCells(table);
     fit();
@@ -57,7 +74,9 @@ function showTable(data) {
   function turnTo(first) {
     start = first;
     fill(rows.slice(start, start + PAGE));
-    const [from, to, all] = [start + 1, Math.min(start + PAGE, rows.length), rows.length].map((n) => n.toLocaleString("en"));
+    const [from, to, all] = [start + 1, Math.min(start + PAGE, rows.length), rows.length].map((n) =>
+      n.toLocaleString("en"),
+    );
     byId("status").textContent = rows.length ? `${from} to ${to} of ${all}` : "No rows.";
     byId("previous").disabled = start === 0;
     byId("next").disabled = start + PAGE >= rows.length;
@@ -73,7 +92,13 @@ function showTable(data) {
   function filter() {
     const query = byId("search").value.trim();
     const found = query ? (search ??= searcher(data.names))(query) : null;
-    const tests = filters.filter(({ value }) => value).map(({ dataset, value }) => (row) => columns[dataset.filter].at(row) === value);
+    const tests = filters
+      .filter(({ value }) => value)
+      .map(
+        ({ dataset, value }) =>
+          (row) =>
+            columns[dataset.filter].at(row) === value,
+      );
     if (byId("only-selected").checked) tests.push(columns.selected.at);
     if (found) tests.push((row) => found.genes.has(data.genes[row]));
     rows = order.filter((row) => tests.every((test) => test(row)));
@@ -103,25 +128,38 @@ function showTable(data) {
   }
 
   function copyOut(lines, n, noun) {
-    byId("copied").textContent = copy(lines) ? `Copied ${counted(n, noun)}.` : "This browser did not allow copying.";
+    byId("copied").textContent = copy(lines)
+      ? `Copied ${counted(n, noun)}.`
+      : "This browser did not allow copying.";
   }
 
   // Paper gets what the search found, or else the selected genes that pass the filters.
   function fillForPrint() {
     const selected = rows.filter(columns.selected.at);
     const isSearch = byId("search").value.trim() !== "";
-    const [wanted, kind] = isSearch || !selected.length ? [rows, "row"] : [selected, "selected row"];
+    const [wanted, kind] =
+      isSearch || !selected.length ? [rows, "row"] : [selected, "selected row"];
     const page = wanted.slice(0, isSearch || selected.length ? MOST_PRINTED : PAGE);
-    const chosen = filters.map(({ value }) => value).filter(Boolean).join(", ");
-    const all = counted(wanted.length, kind) + (isSearch ? " of the search" : "") + (chosen ? ` (${chosen})` : "");
+    const chosen = filters
+      .map(({ value }) => value)
+      .filter(Boolean)
+      .join(", ");
+    const all =
+      counted(wanted.length, kind) +
+      (isSearch ? " of the search" : "") +
+      (chosen ? ` (${chosen})` : "");
     const nLeft = wanted.length - page.length;
-    byId("printed").textContent = nLeft ? `The first ${page.length} of ${all}; ${nLeft.toLocaleString("en")} are left out, and are in genes.tsv.` : `All ${all}.`;
+    byId("printed").textContent = nLeft
+      ? `The first ${page.length} of ${all}; ${nLeft.toLocaleString("en")} are left out, and are in genes.tsv.`
+      : `All ${all}.`;
     fill(page);
     document.querySelector("main").append(byId("table")); // last, since it may take many sheets
   }
 
   for (const select of filters) {
-    select.append(...columns[select.dataset.filter].texts.filter(Boolean).map((name) => new Option(name, name)));
+    select.append(
+      ...columns[select.dataset.filter].texts.filter(Boolean).map((name) => new Option(name, name)),
+    );
     select.hidden = false;
   }
   for (const key of keys) {
@@ -133,7 +171,8 @@ function showTable(data) {
     table.tHead.rows[0].append(th);
   }
   sortBy(table.querySelector("[data-key=rank]"));
-  for (const control of [...filters, byId("search"), byId("only-selected")]) control.oninput = filter;
+  for (const control of [...filters, byId("search"), byId("only-selected")])
+    control.oninput = filter;
   byId("previous").onclick = () => turnTo(start - PAGE);
   byId("next").onclick = () => turnTo(start + PAGE);
   byId("save-tsv").onclick = () => save("genes_filtered.tsv", new Blob([asTsv(whole())]));
@@ -141,7 +180,11 @@ function showTable(data) {
   byId("copy-table").onclick = () => copyOut(whole(), rows.length, "row");
   byId("copy-names").onclick = () => {
     const names = [...new Set(rows.map((row) => valueAt(data, "symbol", row)))];
-    copyOut(names.map((name) => [name]), names.length, "name");
+    copyOut(
+      names.map((name) => [name]),
+      names.length,
+      "name",
+    );
   };
   addEventListener("resize", fit);
   addEventListener("beforeprint", fillForPrint);

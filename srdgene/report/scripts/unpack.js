@@ -13,7 +13,8 @@ async function unpackPart(template) {
   if (bytes[0] === 1) return [name, bytes.subarray(1)];
   const numbers = new Uint32Array((bytes.length - 1) / bytes[0]);
   for (let plane = 0, at = 1; plane < bytes[0]; plane++) {
-    for (let place = 0; place < numbers.length; place++) numbers[place] |= bytes[at++] << (8 * plane);
+    for (let place = 0; place < numbers.length; place++)
+      numbers[place] |= bytes[at++] << (8 * plane);
   }
   return [name, numbers];
 }

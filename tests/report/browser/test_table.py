@@ -2,6 +2,7 @@
 
 import re
 from io import BytesIO
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -200,7 +201,9 @@ def test_downloads_and_copies_hold_the_whole_filtered_table(open_report, awkward
     def check(table, expected):
         pd.testing.assert_frame_equal(table, expected, check_dtype=False, rtol=0.0051, atol=0)
 
-    workbook = CalamineWorkbook.from_filelike(BytesIO(download(page, "Download for Excel")))
+    content = download(page, "Download for Excel")
+    assert ZipFile(BytesIO(content)).testzip() is None
+    workbook = CalamineWorkbook.from_filelike(BytesIO(content))
     titles, *rows = workbook.get_sheet_by_name("genes", load_merged_cells=False).to_python()
     check(pd.DataFrame(rows, columns=titles), genes.fillna(""))
 
