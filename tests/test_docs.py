@@ -21,6 +21,7 @@ PAGES = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:The set_bad function")  # in scanpy's UMAP plot
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "data", tmp_path / "data")
