@@ -21,13 +21,13 @@ from srdgene.values.layout import densified
 
 TOP = 30
 # The column of classes, the two that are compared, and the column of patients.
-TUNED_ON = dict.fromkeys(
+TUNED_ON: dict = dict.fromkeys(
     ["colon", "golub", "singh", "gordon", "cervical_mirna"], ("label", None, None)
 )
+TUNED_ON["crc_paired_fpkm"] = ("tissue", ["normal", "primary"], "patient")
 UNTUNED = {
     "khan_srbct": ("label", ["EWS", "RMS"], None),
     "hapmap_rnaseq_sex": ("label", None, None),
-    "crc_paired_fpkm": ("tissue", ["normal", "primary"], "patient"),
     "vac18_paired": ("stim", ["NS", "LIPO5"], "patient"),
     **{f"breast_{name}": ("er", [0, 1], None) for name in ["vdx", "expo", "nki"]},
 }
@@ -108,7 +108,7 @@ def measure(name, options):
 if __name__ == "__main__":
     PARTS = {"tuned": TUNED_ON, "untuned": UNTUNED}
     OPTIONS = arguments(
-        __doc__, PARTS, repeats=(5, "ways to halve each study"), seed=(100, "of the first halving")
+        __doc__, PARTS, repeats=(4, "ways to halve each study"), seed=(100, "of the first halving")
     )
     for part in OPTIONS.parts:
         rows = [measure(name, OPTIONS) for name in available(PARTS[part], OPTIONS.data)]

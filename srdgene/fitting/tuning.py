@@ -15,6 +15,8 @@ from srdgene.fitting.validation import Validation, cross_validate, inner_folds, 
 from srdgene.study.study import Stream, Study
 
 REFIT_TOL = 1e-4
+# Folds with few mistakes agree closely, but a lead of two samples comes by chance one time in four.
+_LEAST_DOUBT = 2
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,8 @@ def error_curve(validation: Validation) -> Curve:
     errors = summed.sum(axis=0).round(12)
     by_fold = summed / in_fold.sum(axis=1)[:, None, None]
     standard_errors = by_fold.std(axis=0, ddof=1) / np.sqrt(n_folds)
-    if not as_published:  # folds without a mistake agree exactly, which is no certainty
-        standard_errors = np.maximum(standard_errors, folds.weights.max())
+    if not as_published:
+        standard_errors = np.maximum(standard_errors, _LEAST_DOUBT * folds.weights.max())
     n_l1 = errors.shape[1]
     best = divmod(int(np.lexsort((validation.smooth_errors.ravel(), errors.ravel()))[0]), n_l1)
     near = errors <= errors[best] + standard_errors[best] + 1e-12

@@ -30,8 +30,8 @@ def test_the_papers_rule_takes_the_largest_l1_within_a_standard_error_at_the_bes
     ("n_wrong", "chosen"),
     [
         ([[9, 9, 3, 3], [10, 3, 3, 2]], (0, 2)),
-        ([[9, 9, 4, 4], [10, 3, 3, 2]], (1, 1)),
-        ([[2, 1, 1, 1], [1, 1, 1, 0]], (0, 1)),  # no mistake still leaves a doubt of one sample
+        ([[9, 9, 5, 5], [10, 3, 3, 2]], (1, 1)),
+        ([[3, 2, 1, 1], [1, 1, 1, 0]], (0, 1)),  # no mistake still leaves a doubt of two samples
     ],
 )
 def test_the_default_rule_takes_the_largest_l2_and_then_l1(n_wrong, chosen):
