@@ -45,12 +45,23 @@ def with_unknown_donors(codes: ndarray) -> ndarray:
     return codes
 
 
-def main_donors(codes: ndarray, donors: ndarray) -> ndarray:
-    """By class, the donors that give more than a few stray cells."""
+def _cells_by_class(codes: ndarray, donors: ndarray) -> ndarray:
     n_classes = codes.max() + 1
     table = np.bincount(donors * n_classes + codes, minlength=(donors.max() + 1) * n_classes)
-    table = table.reshape(-1, n_classes)
+    return table.reshape(-1, n_classes)
+
+
+def main_donors(codes: ndarray, donors: ndarray) -> ndarray:
+    """By class, the donors that give more than a few stray cells."""
+    table = _cells_by_class(codes, donors)
     return (table >= np.maximum(_STRAY_SHARE * table.max(axis=0), 1)).sum(axis=0)
+
+
+def _fills_a_library(codes: ndarray, libraries: ndarray) -> bool:
+    """Whether some class has few other cells beside it, as one patient's tumour cells have."""
+    shares = _cells_by_class(codes, libraries) / np.bincount(libraries)[:, None]
+    typical = np.bincount(codes, shares[libraries, codes]) / np.bincount(codes)
+    return bool((1 - typical < 0.5 * (1 - np.bincount(codes) / len(codes))).any())
 
 
 def dependence(
@@ -71,6 +82,8 @@ def dependence(
     n_donors = (main_donors if cell_kinds else donors_per_class)(codes, donors)
     together = donors if n_donors.min() >= MIN_DONORS else None
     if crossed(libraries, codes).max() > libraries.max():  # some library holds several classes
+        if own_labels and _fills_a_library(codes, libraries):
+            return Dependence(together, None, None, "cells", None, n_donors)
         if own_labels:
             return Dependence(together, None, libraries, "cells within samples", None, n_donors)
         if donors.max() + 1 < MIN_DONORS:

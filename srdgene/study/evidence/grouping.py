@@ -83,7 +83,7 @@ class Grouping:
                 return False
         elif len(self.table) < 3:  # sex, or a treatment
             return found.of_interaction > 1 and not found.classes_stand_out
-        elif not cells and not self._is_small and found.of_interaction < 2:
+        elif not cells and not self._is_like_patients and found.of_interaction < 2:
             return False  # a site or a batch, whose effect all classes share
         if named_like(self.name, _KIND_NAMES):
             threat = self.is_nested or found.of_interaction > 1
@@ -98,19 +98,21 @@ class Grouping:
             0.04 if cells and self.table.shape[1] > 2 else 0.2
         )
         if not cells:
-            return self._is_small or (len(self.table) > 2 and not tells_class)
+            return self._is_like_patients or (len(self.table) > 2 and not tells_class)
         # Clusters and bands of depth follow the classes but for strays; a design has no strays.
         strays = (self.table > 0) & (self.table < 0.25 * self.table.max(axis=1, keepdims=True))
         return self.comes_in_runs or not (tells_class and strays.any())
 
     @property
-    def _is_small(self) -> bool:
+    def _is_like_patients(self) -> bool:
         """Many levels of a few samples each, as patients are. Clusters differ widely in size."""
         sizes = self.table.sum(axis=1)
         if self.unit_size <= 2 and sizes.max() <= 3 * max(np.median(sizes), 2):
             return len(sizes) >= 4
         even = sizes.std() < 0.3 * sizes.mean()
-        nearly_nested = self.table.max(axis=1).sum() >= 0.8 * sizes.sum()
+        nearly_nested = self.table.max(axis=1).sum() >= 0.75 * sizes.sum()
+        if even and nearly_nested and len(sizes) >= 4 and self.comes_in_runs:
+            return True  # replicates, of which some have a wrong label
         return bool(even and self.unit_size <= MANY and len(sizes) >= (6 if nearly_nested else 8))
 
     @property

@@ -17,7 +17,7 @@ from srdgene.study.evidence.sketch import Sketch, less_means, means_by
 
 _BY_CHANCE = 1e-4
 _LEAST_RATIO = 1.08  # a smaller excess of variance makes next to no false genes
-_STRONG_GENE = 1e-7
+_STRONG_GENE = 1e-5
 _PROBED_ROWS, _FEW_GENES = 200, 10
 
 
@@ -154,4 +154,4 @@ class Resemblance:
             return float(ratio)
         strong = fdtrc(between.df, within.df, between.means / within.means) < _STRONG_GENE
         strong &= self._yardstick.is_regular
-        return float(max(ratio, _LEAST_RATIO)) if strong.sum() >= max(3, len(strong) / 100) else 1.0
+        return float(max(ratio, _LEAST_RATIO)) if strong.sum() >= max(3, len(strong) / 200) else 1.0
