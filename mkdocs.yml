@@ -17,7 +17,7 @@ nav:
       - tasks/markers.md
       - tasks/panel.md
   - Look-up: [cli.md, results.md, prediction.md, formats.md, figures.md, estimators.md, api.md]
-  - How it works: [method.md, gene-test.md, gene-list.md, accuracy.md, prediction-benchmarks.md, paper.md, performance.md]
+  - How it works: [method.md, gene-test.md, gene-list.md, defaults.md, accuracy.md, prediction-benchmarks.md, paper.md, performance.md]
   - architecture.md
 plugins:
   - search

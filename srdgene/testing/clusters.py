@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from numpy import ndarray
-from scipy.special import chdtri
+from scipy.special import chdtri, ndtri
 
 from srdgene.solver.design import Matrix
 from srdgene.study.columns import crossed, is_constant_within, named_like
 from srdgene.study.setup import Setup
-from srdgene.study.study import Stream, Study
+from srdgene.study.study import REST, Stream, Study
 from srdgene.testing.regression import Nuisance
 from srdgene.testing.units import members_of
 from srdgene.values.layout import densified
@@ -22,14 +22,18 @@ _LEAST_SAMPLES, _MOST_READ = 100, 2000
 _POWER_STEPS = 12
 
 
-def clustering_inflation(study: Study) -> float:
+def clustering_inflation(study: Study, contrast: int) -> float:
     """The most that clustering noise can widen the genes' z-scores.
 
-    No split of the samples explains more than the noise's largest eigenvalue, which lies at the
-    edge of Marchenko and Pastur's law.
+    By Gordon's inequality, no split of the samples into sides of these sizes explains more. The
+    smaller a cluster, the fewer ways there are to choose it.
     """
-    n, p = study.X.shape
-    return float(1 + np.sqrt(n / min(p, _CLUSTERED_GENES)))
+    signs = study.signs(contrast)
+    share, n_genes = np.mean(signs[signs != 0] > 0), min(study.X.shape[1], _CLUSTERED_GENES)
+    explained = np.exp(-(ndtri(share) ** 2)) / (2 * np.pi * share * (1 - share))
+    if study.contrasts[contrast].negative != REST:  # both sides are chosen from among all samples
+        explained = 1.0
+    return float(1 + np.sqrt(explained * len(signs) / n_genes))
 
 
 def depths(X: Matrix) -> ndarray:

@@ -45,7 +45,6 @@ def gene_tests(
 ) -> list[GeneTest]:
     """`scores` are the predictor's, out of fold, as samples x contrasts; None trusts the labels."""
     n_permutations *= study.no_error_rate is None
-    least_inflation = clustering_inflation(study) if are_clusters else 1.0
     leads = None if scores is None or are_clusters or not n_permutations else _leads(study, scores)
     with one_blas_thread():
         units, tests = Units.of(study, reads), []
@@ -56,6 +55,7 @@ def gene_tests(
         for number, contrast in enumerate(study.contrasts):
             own = _of_contrast(units, contrast)
             tester = of_all if own is units else Tester(own)
+            least_inflation = clustering_inflation(study, number) if are_clusters else 1.0
             checks = n_permutations, least_inflation, study.rng(Stream.PERMUTATIONS, number)
             sides = Sides.as_given(signs_of(own.codes, contrast))
             verdict = given = tester.test(sides, *checks)

@@ -19,7 +19,7 @@ _FEW_CELLS = 0.002
 def duplicate_sets(source: Source, rows: ndarray, sketch: Sketch, *, cells: bool) -> ndarray:
     """A code for each of the `rows`, which duplicates share."""
     sets = np.arange(len(rows))
-    if not sketch.values.shape[1]:
+    if not sketch.values.any():
         return sets
     if not cells and len(sketch.places) == len(rows):
         return joined(_copies(source, rows), _near_copies(sketch))

@@ -85,6 +85,8 @@ class Grouping:
             return found.of_interaction > 1 and not found.classes_stand_out
         elif not cells and not self._is_like_patients and found.of_interaction < 2:
             return False  # a site or a batch, whose effect all classes share
+        elif cells and not self.comes_in_runs and found.of_interaction == 1:
+            return False  # a state, such as the phase, which changes no difference between classes
         if named_like(self.name, _KIND_NAMES):
             threat = self.is_nested or found.of_interaction > 1
             return threat and not (found.classes_stand_out or found.is_narrow)

@@ -24,14 +24,15 @@ class Sketch:
 
 
 def look_like_cells(sample: Matrix, transform: Transform, n_samples: int) -> bool:
-    """Many samples of low counts, also once they are logged."""
-    if n_samples < 60:
+    """Many samples of low counts, also once they are logged or scaled."""
+    rule = transform.reference.rule if transform.reference else None
+    if n_samples < (1000 if rule == "ratios" else 60):
         return False
-    if transform.reference is not None and transform.reference.rule in ("total", "ratios"):
-        low = transform.reference.rule == "total"
-        return low or (transform.kind == "counts" and n_samples >= 2 * _ROWS)
-    seen = np.asarray((sample != 0).sum(axis=0)).ravel() / sample.shape[0]
-    return bool(seen.any() and seen[seen > 0].mean() < 0.5) or n_samples >= 2 * _ROWS
+    if rule == "total":
+        return True
+    some = densified(sample[:, :: sample.shape[1] // _GENES + 1])
+    seen = (some > np.fmin.reduce(some)).mean(axis=0)
+    return bool(seen.any() and seen[seen > 0].mean() < 0.5)
 
 
 def sketch_of(
@@ -68,6 +69,8 @@ def sketch_of(
     varies = spreads > 1e-6 * np.maximum(values.std(axis=0), 1e-6)
     limits = _CLIP * spreads
     values += np.clip(within, -limits, limits) - within
+    if not varies.any():  # then no column shows anything, and names alone decide
+        return Sketch(places, np.zeros((len(places), 1)), codes)
     return Sketch(places, values[:, varies] / spreads[varies], codes)
 
 

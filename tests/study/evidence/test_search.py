@@ -157,3 +157,30 @@ def test_the_public_sets_show_their_donors_without_names(shared, name, groupby, 
     renamed = {column: f"v{at}" for at, column in enumerate(adata.obs)}
     adata.obs = adata.obs.rename(columns=renamed)
     assert design(adata, renamed[groupby]).options.donor == renamed.get(donor)
+
+
+@pytest.mark.parametrize("n_genes", [1, 200])
+@pytest.mark.parametrize("noise", [0, 1])
+@pytest.mark.parametrize("donor", ["auto", "patient", "empty"])
+def test_odd_columns_and_values_are_no_obstacle(n_genes, noise, donor):
+    rng, row = np.random.default_rng(0), np.arange(60)
+    adata = study(
+        rng.normal(1, noise, (60, n_genes)) + row[:, None] % 2,
+        label=row % 2,
+        patient=pd.array([None, *row[1:] // 2], "Int64"),
+        day=pd.to_datetime(row % 3, unit="D"),
+        lists=[[k] for k in row % 3],
+        mixed=[1, "a", None] * 20,
+        flag=pd.array([True, False, None] * 20),
+        empty=np.nan,
+    )
+    assert design(adata, donor=donor).options.donor == donor.replace("auto", "patient")
+
+
+def test_a_site_in_a_large_bulk_study_is_no_donor_but_a_run_of_scaled_cells_is():
+    rng, site = np.random.default_rng(0), np.arange(4500) // 900
+    X = rng.normal(size=(4500, 200)) + effects(rng, site, 0.3)
+    assert design(study(X, label=np.arange(4500) % 2, x=site)).options.donor is None
+    X = np.log1p(rng.poisson(np.exp(X - 2)))
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    assert design(study(X, label=np.arange(4500) % 2, x=site)).options.donor == "x"
