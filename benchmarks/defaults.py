@@ -73,7 +73,6 @@ def thinned(rng, depth):
 
 row("deep counts, 20 genes with 10% of a class's reads")(lambda rng: raised(rng, 0.1))
 row("deep counts, 20 genes with 20% of a class's reads")(lambda rng: raised(rng, 0.2))
-row("hapmap, one class at full depth")(lambda rng: thinned(rng, 1.0))
 row("hapmap, one class at 60% depth")(lambda rng: thinned(rng, 0.6))
 row("hapmap, one class at 25% depth")(lambda rng: thinned(rng, 0.25))
 

@@ -20,6 +20,9 @@ _CLUSTER_NAMES = r".*(cluster|leiden|louvain|kmeans|snnres).*"
 _CLUSTERED_GENES = 2000  # the usual number of variable genes
 _LEAST_SAMPLES, _MOST_READ = 100, 2000
 _POWER_STEPS = 12
+_SKEWED_NOISE = (
+    1.5  # counts reach further than a bell curve; from the noise of benchmarks/markers.py
+)
 
 
 def clustering_inflation(study: Study, contrast: int) -> float:
@@ -31,6 +34,7 @@ def clustering_inflation(study: Study, contrast: int) -> float:
     signs = study.signs(contrast)
     share, n_genes = np.mean(signs[signs != 0] > 0), min(study.X.shape[1], _CLUSTERED_GENES)
     explained = np.exp(-(ndtri(share) ** 2)) / (2 * np.pi * share * (1 - share))
+    explained *= _SKEWED_NOISE
     if study.contrasts[contrast].negative != REST:  # both sides are chosen from among all samples
         explained = 1.0
     return float(1 + np.sqrt(explained * len(signs) / n_genes))
