@@ -71,7 +71,7 @@ function verdicts({ asked, genes }, shown, data, clearFilters) {
   if (!data.about.hasAllGenes) absent = "Not on this page, which holds only the best ranked genes";
   const titles = [
     "Selected",
-    "Tested, but not selected",
+    "Measured, but not selected",
     "Measured, but not tested",
     absent,
     "Hidden by a filter",

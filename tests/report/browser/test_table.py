@@ -90,7 +90,7 @@ def test_search_puts_an_exact_symbol_first_and_says_why_a_gene_is_absent(
             t.strip() for t in page.locator("#verdicts li").all_inner_texts()
         ]
 
-    assert search("tnf") == (["TNF", "TNFAIP3"], ["Tested, but not selected: tnf."])
+    assert search("tnf") == (["TNF", "TNFAIP3"], ["Measured, but not selected: tnf."])
     assert search("MKI67") == (
         ["NIFK"],
         ["Not measured under this name: MKI67. The genes below have it in their names."],
@@ -102,7 +102,7 @@ def test_search_puts_an_exact_symbol_first_and_says_why_a_gene_is_absent(
             ["IL6 /// IL6B", "CD3E", "TNFAIP3"],
             [
                 "Selected (2): cd3e, TNFAIP3.",
-                "Tested, but not selected (1): IL6.",
+                "Measured, but not selected (1): IL6.",
                 "Not measured under this name (1): MKI67.",
             ],
         )
@@ -254,7 +254,7 @@ def test_50000_genes_by_10_classes_stay_under_10_mb(
     page.fill("#search", f"{other} {last}")
     assert page.locator("#verdicts b").all_inner_texts() == [
         "Selected (1):",
-        "Tested, but not selected (1):",
+        "Measured, but not selected (1):",
     ]
     page.locator("#gene-table td button").first.click()
     assert "mean ± SD" in page.locator("#gene-view svg").text_content()
