@@ -69,6 +69,7 @@ def summarise(
         "n_genes": len(prepared.listed),
         "n_selected": sum(c["n_selected"] for c in contrasts),
         "n_distinct_selected": genes["position"][genes["selected"]].nunique(),
+        "gene_test": tested.method,
         "labels_in_doubt": doubt,
         "classes_are_clusters": tested.are_clusters,
         "n_suspects": int(samples.table["suspect"].sum()),

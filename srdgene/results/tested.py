@@ -15,7 +15,7 @@ from srdgene.study.setup import Setup
 from srdgene.testing.clusters import are_clusters
 from srdgene.testing.effects import Effects, effects_of
 from srdgene.testing.genes import GeneTest, gene_tests
-from srdgene.testing.units import summed_reads
+from srdgene.testing.reads import read_depths, summed_reads
 from srdgene.values.logarithm import logarithm_of
 from srdgene.values.prepare import sample_rows
 from srdgene.values.unscaled import from_raw, units_per_sd
@@ -31,6 +31,7 @@ class Tested:
     effects: list[Effects]
     fdr: float
     are_clusters: bool
+    method: str
     sparse_counts: Matrix | None  # the values, if their zeros mean that a gene was not detected
     sized_on_raw: bool
 
@@ -44,7 +45,10 @@ def run_tests(
     logarithm = logarithm_of(sample, values.transform, adata.uns.get("log1p"))
     reads, clusters = summed_reads(setup, logarithm), are_clusters(adata, setup)
     scores = None if design.options.trust_labels else scores
-    tests = gene_tests(study, scores, plan.n_permutations, reads=reads, are_clusters=clusters)
+    depths = read_depths(setup, logarithm)
+    tests = gene_tests(
+        study, scores, plan.n_permutations, reads=reads, depths=depths, are_clusters=clusters
+    )
     sized = tests
     if logarithm.form == "scaled" and (raw := from_raw(adata, values, design.classes.rows)):
         (X, logarithm), per_sd = raw, units_per_sd(raw[0], study.X)
@@ -54,7 +58,12 @@ def run_tests(
         ]
     effects = [effects_of(study, test, logarithm, of_reads=reads is not None) for test in sized]
     counts = study.X if logarithm.is_shallow else None
-    return Tested(tests, effects, fdr, clusters, counts, sized is not tests)
+    method = "a moderated t-test with a mean–variance trend"
+    if reads is not None:
+        method = "a negative binomial quasi-likelihood test of each sample's summed reads"
+    elif depths is not None:
+        method += " and weights for depth"
+    return Tested(tests, effects, fdr, clusters, method, counts, sized is not tests)
 
 
 def labels_in_doubt(setup: Setup, tested: Tested) -> dict[str, Any]:
@@ -82,9 +91,9 @@ def tell_of_tests(tested: Tested, doubt: Mapping[str, Any], notes: Notes) -> Non
     if doubt["n_labels"]:
         notes.warn(
             f"The genes plainly contradict {doubt['n_labels']:,} of the labels "
-            f"({listed(doubt['samples'], 4)}), and the test allowed for that. It selects "
-            f"{doubt['n_gained']:,} genes that the labels as given do not, and drops "
-            f"{doubt['n_lost']:,}. {option('trust_labels', True)} selects by the labels as given."
+            f"({listed(doubt['samples'], 4)}), and the test allowed for that. Against the labels as "
+            f"given, the list gains {doubt['n_gained']:,} and loses "
+            f"{doubt['n_lost']:,}. {option('trust_labels', True)} turns this off."
         )
     if tests and tested.are_clusters:
         notes.warn(

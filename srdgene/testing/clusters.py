@@ -40,7 +40,7 @@ def clustering_inflation(study: Study, contrast: int) -> float:
     return float(1 + np.sqrt(explained * len(signs) / n_genes))
 
 
-def depths(X: Matrix) -> ndarray:
+def depth_terms(X: Matrix) -> ndarray:
     """Samples x terms of their depth, along which noise clusters first. Arrays have none."""
     detected = np.asarray((X != 0).sum(axis=1), np.float64)
     if detected.mean() > 0.9 * X.shape[1]:
@@ -80,7 +80,7 @@ def _splits_noise(study: Study) -> bool:
     alike = np.median(between) / median - 1 > 0.6 * (between.mean() / df - 1)
     if not (most_differ and alike):
         return False
-    X = Nuisance(np.zeros(n, np.int64), depths(study.X[rows])).remove(X)
+    X = Nuisance(np.zeros(n, np.int64), depth_terms(study.X[rows])).remove(X)
     direction = study.rng(Stream.CLUSTERS).standard_normal(n)
     for _ in range(_POWER_STEPS):
         direction = X @ (X.T @ direction) / (p * np.linalg.norm(direction))

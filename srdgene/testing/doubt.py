@@ -71,38 +71,41 @@ def _likelihood_as_given(scores: ndarray, labels: ndarray) -> float:
 
 def true_sides(labels: ndarray, predicted: ndarray, sharpener: Sharpener | None) -> Sides | None:
     """From the predictor's out-of-fold scores. None where the labels must stand as they are."""
-    sides = _refined(labels, labels, predicted, sharpener)
-    if sides is not None or sharpener is None:
-        return sides
+    sides, gain = _refined(labels, labels, predicted, sharpener)
+    if gain >= _LEAST_GAIN or sharpener is None:
+        return sides if gain >= _LEAST_GAIN else None
     # From the labels, the rounds may settle on a few genes that happen to follow the wrong ones.
     # The second start goes mostly by which samples are alike.
     start = labels
     for _ in range(_SMOOTHINGS):
         start = np.tanh(2 * _standardised(sharpener.scores(start)[:, 1]) + 0.3 * labels)
-    return _refined(start, labels, predicted, sharpener)
+    others, other_gain = _refined(start, labels, predicted, sharpener)
+    if other_gain < _LEAST_GAIN:
+        return None
+    return sides if gain > other_gain * 2 / 3 else others  # a near tie goes to the labels
 
 
 def _refined(
     expected: ndarray, labels: ndarray, predicted: ndarray, sharpener: Sharpener | None
-) -> Sides | None:
+) -> tuple[Sides, float]:
+    """The sides, and how much better they fit than the labels; 0 if they are unlike the labels."""
     for _ in range(_ROUNDS if sharpener else 1):
         parts = np.column_stack([predicted, *([sharpener.scores(expected)] if sharpener else [])])
         parts = _standardised(parts)
         scores = parts @ nnls(parts, expected - expected.mean())[0]
         if not scores.any():
-            return None
+            return Sides.as_given(labels), 0.0
         mixture = fit_mixture(scores, labels)
         expected, last = mixture.expected, expected
         if np.abs(expected - last).max() < 0.02:
             break
     gain = mixture.log_likelihood - _likelihood_as_given(scores, labels)
     gain *= np.sign(expected).var()  # a few outliers easily pass for a small side
-    if gain < _LEAST_GAIN or chance_of_agreement(expected > 0, labels > 0) > _MOST_CHANCE:
-        return None
+    gain *= chance_of_agreement(expected > 0, labels > 0) <= _MOST_CHANCE
     # The expected side leans on the score, and so on every gene that shares the score's noise.
     # By Stein's lemma, that leak is the mean derivative times the score.
     leak = mixture.slope / 2 * np.mean(1 - expected**2)
-    return Sides(expected, expected - leak * scores)
+    return Sides(expected, expected - leak * scores), float(gain)
 
 
 def _standardised(values: ndarray) -> ndarray:

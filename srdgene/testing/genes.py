@@ -9,7 +9,7 @@ from srdgene.prediction.calibration import class_scores, lead
 from srdgene.running.runner import one_blas_thread
 from srdgene.study.columns import crossed
 from srdgene.study.study import REST, Contrast, Stream, Study, signs_of
-from srdgene.testing.clusters import clustering_inflation, depths
+from srdgene.testing.clusters import clustering_inflation, depth_terms
 from srdgene.testing.doubt import Sides
 from srdgene.testing.pairs import paired_again, with_one_rest, without_few_singles
 from srdgene.testing.tester import Tester, Verdict
@@ -41,15 +41,16 @@ def gene_tests(
     n_permutations: int,
     *,
     reads: Reads | None = None,
+    depths: ndarray | None = None,
     are_clusters: bool = False,
 ) -> list[GeneTest]:
     """`scores` are the predictor's, out of fold, as samples x contrasts; None trusts the labels."""
     n_permutations *= study.no_error_rate is None
     leads = None if scores is None or are_clusters or not n_permutations else _leads(study, scores)
     with one_blas_thread():
-        units, tests = Units.of(study, reads), []
+        units, tests = Units.of(study, reads, depths), []
         if are_clusters and reads is None:
-            with_depths = np.hstack([units.covariates, units.members @ depths(study.X)])
+            with_depths = np.hstack([units.covariates, units.members @ depth_terms(study.X)])
             units = replace(units, covariates=with_depths)
         of_all = Tester(units)
         for number, contrast in enumerate(study.contrasts):
@@ -59,7 +60,9 @@ def gene_tests(
             checks = n_permutations, least_inflation, study.rng(Stream.PERMUTATIONS, number)
             sides = Sides.as_given(signs_of(own.codes, contrast))
             verdict = given = tester.test(sides, *checks)
-            if leads is not None and (doubted := _doubt(study, contrast, tester, leads[:, number])):
+            if leads is not None and (
+                doubted := _doubt(study, depths, contrast, tester, leads[:, number])
+            ):
                 tester, sides = doubted
                 verdict = tester.test(sides, *checks)
             tests.append(_gene_test(tester.units, sides, verdict, given.q_value))
@@ -80,7 +83,7 @@ def _of_contrast(units: Units, contrast: Contrast) -> Units:
 
 
 def _doubt(
-    study: Study, contrast: Contrast, tester: Tester, scores: ndarray
+    study: Study, depths: ndarray | None, contrast: Contrast, tester: Tester, scores: ndarray
 ) -> tuple[Tester, Sides] | None:
     """The true sides, and the units that they are of; None where the labels stand."""
     units = tester.units
@@ -88,7 +91,7 @@ def _doubt(
         sides = tester.true_sides(signs_of(units.codes, contrast), scores)
         return None if sides is None else (tester, sides)
     # A wrong label makes a patient's two samples one unit, so each sample is judged for itself.
-    samples = Units.of(replace(study, exchange=replace(study.exchange, units=None)))
+    samples = Units.of(replace(study, exchange=replace(study.exchange, units=None)), depths=depths)
     samples = samples.only(signs_of(samples.codes, contrast) != 0)
     repeats = np.bincount(samples.donors)[samples.donors] > 1
     by_donor = np.where(repeats, samples.pairs.max() + 1 + samples.donors, samples.pairs)

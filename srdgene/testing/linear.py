@@ -15,6 +15,7 @@ from srdgene.testing.units import Units
 from srdgene.values.layout import densified, weighted_means
 
 
+
 class Evidence(NamedTuple):
     """By gene. The effect is for one unit of the label, on the scale of the values."""
 
@@ -47,8 +48,10 @@ class LinearTest:
 
     @cached_property
     def filled(self) -> Matrix:
-        """The values, with the gene's mean where one is missing."""
-        values = self.units.values
+        """The values, with the gene's mean where one is missing, and without the bias of depth."""
+        values, depths = self.units.values, self.units.depths
+        if np.isfinite(depths).all():
+            values = densified(values) - log_biases(self.means, depths)
         if not len(self.gaps[0]):
             return values
         if not sparse.issparse(values):
@@ -74,6 +77,18 @@ class LinearTest:
         squares = values.power(2) if sparse.issparse(values) else values * values
         return [values, squares, values.power(3) if sparse.issparse(values) else squares * values]
 
+    @cached_property
+    def _weighted(self) -> tuple[ndarray, ndarray, ndarray]:
+        """The genes whose values are not equally precise, those values, and their weights."""
+        depths = self.units.depths
+        if not (np.isfinite(depths).all() and self.n_detected.any()):
+            genes, gaps = self.gaps
+            return genes, np.nan_to_num(gaps), ~np.isnan(gaps) * 1.0
+        genes = np.flatnonzero(self.n_detected)
+        means, known = self.means[genes], ~np.isnan(densified(self.units.values[:, genes]))
+        between = variance_between(self._squares[genes] / len(depths), means, depths)
+        return genes, self.filled[:, genes], known * precisions(means, depths, between)
+
     def null_skew(self, label: ndarray) -> ndarray:
         """The skewness of each gene's z-score: the label's, times the gene's within the sides."""
         of_label = skewness(self.units.nuisance.remove(label)) / np.sqrt(len(label))
@@ -86,19 +101,19 @@ class LinearTest:
         return of_label * thirds / (variances**1.5 + 1e-300)
 
     def __call__(self, label: ndarray, testable: ndarray) -> Evidence:
-        nuisance, (gapped, gaps) = self.units.nuisance, self.gaps
+        nuisance = self.units.nuisance
         free = nuisance.remove(label)
         information = np.full(len(testable), free @ free + 1e-12)
         effect = self.filled.T @ free / information
         squares = np.maximum(self._squares - effect**2 * information, 0.0)
         df = np.full(len(testable), nuisance.df)
         testable = testable & (self._squares > 1e-12 * len(label) * self.means**2)
-        if len(gapped):
-            known, gaps = ~np.isnan(gaps), np.nan_to_num(gaps)
-            fit = nuisance.weighted_fit(gaps, known * 1.0, label)
-            effect[gapped], information[gapped], df[gapped] = fit.effect, fit.information, fit.df
-            squares[gapped] = (known * np.square(gaps - fit.fitted)).sum(axis=0)
-            testable[gapped] &= (fit.df > 0) & (fit.information > 1e-3)
+        genes, values, weights = self._weighted
+        if len(genes):
+            fit = nuisance.weighted_fit(values, weights, label)
+            effect[genes], information[genes], df[genes] = fit.effect, fit.information, fit.df
+            squares[genes] = (weights * np.square(values - fit.fitted)).sum(axis=0)
+            testable[genes] &= (fit.df > 0) & (fit.information > 1e-3)
         evidence = moderated(effect, information, squares, df, self.means, testable)
         return evidence._replace(z=allow_for_skew(evidence.z, self.null_skew(label)))
 

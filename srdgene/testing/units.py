@@ -9,12 +9,9 @@ from numpy import ndarray
 from scipy import sparse
 
 from srdgene.solver.design import Matrix
-from srdgene.study.setup import Setup
 from srdgene.study.study import Study
 from srdgene.testing.regression import Nuisance
-from srdgene.values.layout import densified, weighted_means
-from srdgene.values.logarithm import Logarithm
-from srdgene.values.scale import choose_transform
+from srdgene.values.layout import weighted_means
 
 
 class Reads(NamedTuple):
@@ -37,10 +34,11 @@ class Units:
     pairs: ndarray
     blocks: ndarray
     covariates: ndarray
+    depths: ndarray  # the reads behind an amount of 1, in bulk counts; infinite elsewhere
     reads: Reads | None = None  # of cells, summed
 
     @classmethod
-    def of(cls, study: Study, reads: Reads | None = None) -> "Units":
+    def of(cls, study: Study, reads: Reads | None = None, depths: ndarray | None = None) -> "Units":
         exchange, (members, firsts) = (
             study.exchange,
             members_of(study.exchange.units, len(study.codes)),
@@ -63,6 +61,7 @@ class Units:
             of_units(exchange.pairs),
             of_units(exchange.blocks),
             members @ covariates,
+            np.full(len(firsts), np.inf) if depths is None else members @ depths,
             reads,
         )
 
@@ -88,6 +87,7 @@ class Units:
             self.pairs[firsts],
             self.blocks[firsts],
             means @ self.covariates,
+            means @ self.depths,
             reads,
         )
         return units, means
@@ -104,31 +104,3 @@ def members_of(units: ndarray | None, n_samples: int) -> tuple[sparse.csr_array,
         samples if units is None else units, return_index=True, return_inverse=True
     )
     return sparse.csr_array((1 / np.bincount(unit_of)[unit_of], (unit_of, samples))), firsts
-
-
-def summed_reads(setup: Setup, logarithm: Logarithm) -> Reads | None:
-    """Where units are sets of cells, their reads. All cells count, not only those of the pool."""
-    design, values, _ = setup
-    if design.dependence.units is None or not (logarithm.is_shallow and logarithm.holds_reads):
-        return None
-    unit_of = np.unique(design.dependence.units, return_inverse=True)[1]
-    sums = np.zeros((unit_of.max() + 1, values.source.X.shape[1]))
-    for place, block in values.source.blocks(design.classes.rows):
-        block = sparse.csr_array(block, dtype=np.float64, copy=True)
-        if np.isnan(block.data).any():
-            return None
-        block.eliminate_zeros()
-        if values.transform.kind == "none":
-            block.data = logarithm.amounts(block.data)
-        one_read, filled = np.ones(block.shape[0]), np.diff(block.indptr) > 0
-        if (block.data % 1).any():
-            one_read[filled] = np.minimum.reduceat(block.data, block.indptr[:-1][filled])
-        present, within = np.unique(unit_of[place], return_inverse=True)
-        sums[present] += densified(
-            sparse.csr_array((1 / one_read, (within, np.arange(len(within))))) @ block
-        )
-    sums = sums[np.unique(unit_of[values.pool])]
-    own = values.transform.reference
-    by_chosen_genes = own is not None and own.rule == "housekeeping"
-    sizes = (values.transform if by_chosen_genes else choose_transform("counts", sums)).sizes(sums)
-    return Reads(sums[:, values.fitted], np.maximum(sizes, 1e-6 * sizes.max()))

@@ -125,3 +125,13 @@ def test_differences_among_the_rest_are_no_noise(planted, quick_select, by_gene)
         by_gene(quick_select(adata, donor="patient", transform="none"))["selected"][:20].mean()
         > 0.8
     )
+
+
+def test_shallow_samples_do_not_cost_the_deep_ones_their_genes(planted, quick_select, by_gene):
+    adata, rng = planted(0, n=40, effect=1.5), np.random.default_rng(0)
+    depths = np.where(np.arange(40) < 24, 1.0, 0.01)[:, None]
+    adata.X = rng.poisson(depths * np.exp(0.2 * (adata.X - 8) + rng.normal(5, 0.7, 1000)))
+    every, deep = (
+        by_gene(quick_select(a))["selected"][:60].sum() for a in (adata, adata[:24].copy())
+    )
+    assert every >= 0.9 * deep > 25
