@@ -114,7 +114,7 @@ def logistic():
 
 def flags(X, codes):
     adata = as_anndata(X, codes)
-    sg.tl.select(adata, "label", transform="none", n_repeats=5, n_permutations=0)
+    sg.tl.select(adata, "label", transform="none", n_repeats=5)
     return sg.get.samples(adata)
 
 

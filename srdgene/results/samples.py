@@ -30,7 +30,8 @@ class Assessment(NamedTuple):
         return [[one, other] for one, other in pairs.to_numpy() if one < other]
 
 
-def assess_samples(setup: Setup, selection: Selection) -> Assessment:
+def assess_samples(setup: Setup, selection: Selection, wrong_by_tests: ndarray) -> Assessment:
+    """`wrong_by_tests` is what the gene tests make of each label of the pool."""
     study, classes, predictor = setup.study, setup.design.classes, selection.predictor
     pooled = class_scores(predictor.scores.mean(axis=0), has_baseline=study.has_baseline)
     calibration = calibrate(pooled, study.outcomes, balanced=study.settings.balanced)
@@ -40,6 +41,11 @@ def assess_samples(setup: Setup, selection: Selection) -> Assessment:
 
     outcomes = outcomes_of(classes.codes, study.contrasts)
     doubts = doubt_labels(scores, outcomes, calibration)
+    # Where the gene test's sharper score and the predictor agree, the label is a suspect.
+    pool = setup.values.pool
+    agreed = wrong_by_tests * (pooled.argmax(axis=1) != study.outcomes)
+    doubts.wrong[pool] = np.maximum(doubts.wrong[pool], agreed)
+    doubts.suspect[pool] |= agreed > 0.5
     names = setup.values.source.samples[classes.rows].astype(str)
     table = pd.DataFrame(
         {

@@ -12,6 +12,7 @@ from srdgene.fitting.plan import Plan
 from srdgene.messages import Notes, listed, option
 from srdgene.solver.design import Matrix
 from srdgene.study.setup import Setup
+from srdgene.study.study import Study
 from srdgene.testing.clusters import are_clusters
 from srdgene.testing.effects import Effects, effects_of
 from srdgene.testing.genes import GeneTest, gene_tests
@@ -66,11 +67,16 @@ def run_tests(
     return Tested(tests, effects, fdr, clusters, method, counts, sized is not tests)
 
 
+def wrong_by_tests(study: Study, tests: list[GeneTest]) -> ndarray:
+    """By sample of the pool: the highest chance, in any test, that it is on the other side."""
+    agreements = [np.where(t.sides != 0, t.sides * study.signs(c), 1) for c, t in enumerate(tests)]
+    return np.clip((1 - np.min(agreements, axis=0)) / 2, 0, 1)
+
+
 def labels_in_doubt(setup: Setup, tested: Tested) -> dict[str, Any]:
     """The samples that some test took to be on the other side, and what that changed."""
-    study, values = setup.study, setup.values
-    moved = np.any([test.sides * study.signs(c) < 0 for c, test in enumerate(tested.tests)], axis=0)
-    rows = setup.design.classes.rows[values.pool[moved]]
+    values = setup.values
+    rows = setup.design.classes.rows[values.pool[wrong_by_tests(setup.study, tested.tests) > 0.5]]
     now = np.array([test.q_value <= tested.fdr for test in tested.tests])
     as_given = np.array([test.q_value_given_labels <= tested.fdr for test in tested.tests])
     return {
@@ -91,8 +97,8 @@ def tell_of_tests(tested: Tested, doubt: Mapping[str, Any], notes: Notes) -> Non
     if doubt["n_labels"]:
         notes.warn(
             f"The genes plainly contradict {doubt['n_labels']:,} of the labels "
-            f"({listed(doubt['samples'], 4)}), and the test allowed for that. Against the labels as "
-            f"given, the list gains {doubt['n_gained']:,} and loses "
+            f"({listed(doubt['samples'], 4)}), and the test allowed for that. Against the labels "
+            f"as given, the list gains {doubt['n_gained']:,} and loses "
             f"{doubt['n_lost']:,}. {option('trust_labels', True)} turns this off."
         )
     if tests and tested.are_clusters:

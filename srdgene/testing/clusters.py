@@ -20,9 +20,7 @@ _CLUSTER_NAMES = r".*(cluster|leiden|louvain|kmeans|snnres).*"
 _CLUSTERED_GENES = 2000  # the usual number of variable genes
 _LEAST_SAMPLES, _MOST_READ = 100, 2000
 _POWER_STEPS = 12
-_SKEWED_NOISE = (
-    1.5  # counts reach further than a bell curve; from the noise of benchmarks/markers.py
-)
+_SKEWED_NOISE = 1.5  # counts reach further than a bell curve; set on benchmarks/markers.py noise
 
 
 def clustering_inflation(study: Study, contrast: int) -> float:

@@ -82,7 +82,7 @@ def true_sides(labels: ndarray, predicted: ndarray, sharpener: Sharpener | None)
     others, other_gain = _refined(start, labels, predicted, sharpener)
     if other_gain < _LEAST_GAIN:
         return None
-    return sides if gain > other_gain * 2 / 3 else others  # a near tie goes to the labels
+    return sides if gain > other_gain / 2 else others  # in doubt, stay near the labels
 
 
 def _refined(

@@ -10,10 +10,10 @@ from scipy import sparse
 from scipy.special import stdtrit
 
 from srdgene.solver.design import Matrix
+from srdgene.testing.depth import log_biases, precisions, variance_between
 from srdgene.testing.moderation import Prior, allow_for_skew, as_normal, skewness
 from srdgene.testing.units import Units
 from srdgene.values.layout import densified, weighted_means
-
 
 
 class Evidence(NamedTuple):
@@ -86,8 +86,9 @@ class LinearTest:
             return genes, np.nan_to_num(gaps), ~np.isnan(gaps) * 1.0
         genes = np.flatnonzero(self.n_detected)
         means, known = self.means[genes], ~np.isnan(densified(self.units.values[:, genes]))
-        between = variance_between(self._squares[genes] / len(depths), means, depths)
-        return genes, self.filled[:, genes], known * precisions(means, depths, between)
+        values = self.filled[:, genes]
+        between = variance_between(values, means, depths, self.units.nuisance)
+        return genes, values, known * precisions(means, depths, between)
 
     def null_skew(self, label: ndarray) -> ndarray:
         """The skewness of each gene's z-score: the label's, times the gene's within the sides."""

@@ -125,7 +125,9 @@ def choose_transform(
     sizes = reference.sizes(sample)
     detected = len(values.nonzero) / sample.shape[0]  # the least depth that proportions had
     total = 10 ** np.floor(np.log10(max(float(np.median(sizes)), detected, 1.0)))
-    if are_reads and reference.rule != "total":  # deep samples can afford a wide margin
+    if are_reads and (
+        reference.rule != "total" or values.zero_share < 0.25
+    ):  # deep samples can afford a wide margin
         shallow = max(np.quantile(sizes, 0.1), np.median(sizes) / _DEPTH_MARGIN)
         total = float(f"{max(shallow / _DEPTH_MARGIN, 1.0):.0e}")
     return Transform("counts", total=float(total), reference=reference)
