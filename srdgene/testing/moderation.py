@@ -68,6 +68,8 @@ def allow_for_skew(z: ndarray, skew: ndarray) -> ndarray:
     In a small class, one cell with a rare gene gives a large t. The null is then near a gamma,
     which Wilson and Hilferty's cube root makes normal.
     """
+    if not np.any(skew):
+        return z
     along, size = np.maximum(skew * np.sign(z), 1e-6), np.abs(z)
     normal = 6 / along * (np.cbrt(1 + along * size / 2) - 1) + along / 6
     return np.copysign(np.minimum(size, normal), z)
