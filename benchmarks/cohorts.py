@@ -1,6 +1,5 @@
 """The saved model on data that are not the training's: other cohorts, damage, new cell types."""
 
-import logging
 from itertools import permutations
 
 import anndata
@@ -229,7 +228,6 @@ def intervals(options):
 
 
 if __name__ == "__main__":
-    logging.getLogger("srdgene").setLevel(logging.ERROR)
     PARTS = {
         p.__name__: p for p in (platforms, together, damage, suspects, novelty, alike, intervals)
     }

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import srdgene as sg
+from srdgene.messages import only_warnings
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 
@@ -19,7 +20,8 @@ def tables():
     with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(io.StringIO()) as out:
         patch.syspath_prepend(BENCHMARKS)
         patch.setattr("sys.argv", ["paper.py", "--quick"])
-        runpy.run_path(str(BENCHMARKS / "paper.py"), run_name="__main__")
+        with only_warnings(quiet=False):  # puts back the level that the benchmarks raise
+            runpy.run_path(str(BENCHMARKS / "paper.py"), run_name="__main__")
     found = {}
     for section in out.getvalue().split("### ")[1:]:
         title, _, *lines = section.strip().splitlines()

@@ -33,6 +33,12 @@ OVERLAPS = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
 })"""
 
 
+def resize(page, width):
+    """The page fits its tables and figures in the frame after."""
+    page.set_viewport_size({"width": width, "height": 800})
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
 @pytest.fixture(scope="module")
 def long_names(marked_counts, quick_select):
     adata = marked_counts([f"{LONG}{k}" for k in range(10)], n_each=10)
@@ -52,10 +58,7 @@ def test_nothing_is_clipped_at_any_width(open_report, case, request):
     page = open_report(request.getfixturevalue(case))
     assert page.locator(".chart svg").count() == page.locator("figure[id]").count() >= 10
     for width in (400, 700, 1200):
-        page.set_viewport_size({"width": width, "height": 800})
-        page.evaluate(
-            "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
-        )
+        resize(page, width)
         page.locator("#gene-table td button").first.click()
         assert (width, page.evaluate(CLIPPED), page.evaluate(OVERLAPS)) == (width, [], [])
         page.keyboard.press("Escape")
@@ -90,7 +93,7 @@ def test_print_has_the_selected_genes_under_repeated_headings(open_report, long_
     assert len(sheets) > 2 and all("Frequency" in sheet and "Selected" in sheet for sheet in sheets)
     assert page.locator("#gene-table tbody tr").count() == 25
 
-    page.set_viewport_size({"width": 680, "height": 900})  # A4, less its margins
+    resize(page, 680)  # A4, less its margins
     page.emulate_media(media="print")
     assert page.evaluate(CLIPPED) == []
 
@@ -117,5 +120,5 @@ def test_a_validation_has_a_page_of_its_own(open_report, quick_select, column):
     recall = 1 - (wrong["label"] == "case").sum() / 48
     by_class = zip(*(column(page, name, "#classes") for name in ("Class", "Sens")), strict=True)
     assert dict(by_class)["case"].startswith(f"{recall:.1%} (")
-    page.set_viewport_size({"width": 400, "height": 800})
+    resize(page, 400)
     assert (page.locator(".chart svg").count(), page.evaluate(CLIPPED)) == (2, [])
