@@ -9,25 +9,26 @@ from numpy import ndarray
 from srdgene.testing.regression import Nuisance
 
 _LEAST_VARIANCE = 0.01  # between samples, of natural logs: about that of a cell line's replicates
-_MOST_GENES = 500
 _AMOUNTS = np.geomspace(1e-4, 1e7, 250)
 _RATES = np.geomspace(1e-10, 40, 120)
 
 
-def variance_between(values: ndarray, means: ndarray, depths: ndarray, nuisance: Nuisance) -> float:
-    """What a typical bright gene has beyond the noise of counting, going by the deep units."""
-    genes = np.flatnonzero(means >= np.median(means))
-    genes = genes[:: -(-len(genes) // _MOST_GENES)]
-    values, weights = values[:, genes], precisions(means[genes], depths, _LEAST_VARIANCE)
+def precisions(values: ndarray, means: ndarray, depths: ndarray, nuisance: Nuisance) -> ndarray:
+    """As in voom, a log's variance is that between samples, plus 1 / the reads to expect.
+
+    The first is each gene's own, found without the label, and at least that of a typical gene. Else
+    a few deep samples would decide the test of a gene that varies much.
+    """
+    amounts = np.expm1(means).clip(min=1e-6)
+    counting = 1 / (np.outer(depths, amounts) + 0.01)
+    weights = 1 / (_LEAST_VARIANCE + counting)
     fitted = nuisance.weighted_fit(values, weights, np.zeros(len(depths))).fitted
-    squares = np.square(values - fitted) * len(depths) / max(nuisance.df + 1, 1)
-    excess = squares - 1 / (np.outer(depths, np.expm1(means[genes])) + 1)
-    return max(float(np.median((weights * excess).mean(axis=0))), _LEAST_VARIANCE)
-
-
-def precisions(means: ndarray, depths: ndarray, between: float) -> ndarray:
-    """As in voom, a log's variance is that between samples, plus 1 / the reads to expect."""
-    weights = 1 / (between + 1 / (np.outer(depths, np.expm1(means).clip(min=0)) + 0.01))
+    squares = (
+        np.square((values - fitted) * (1 + 1 / amounts)) * len(depths) / max(nuisance.df + 1, 1)
+    )
+    between = np.average(squares - counting, axis=0, weights=weights)
+    typical = max(np.median(between[means >= np.median(means)]), _LEAST_VARIANCE)
+    weights = 1 / (np.maximum(between, typical) + counting)
     return weights / weights.mean(axis=0)
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.special import stdtrit
 
 from srdgene.solver.design import Matrix
-from srdgene.testing.depth import log_biases, precisions, variance_between
+from srdgene.testing.depth import log_biases, precisions
 from srdgene.testing.moderation import Prior, allow_for_skew, as_normal, skewness
 from srdgene.testing.units import Units
 from srdgene.values.layout import densified, weighted_means
@@ -87,8 +87,7 @@ class LinearTest:
         genes = np.flatnonzero(self.n_detected)
         means, known = self.means[genes], ~np.isnan(densified(self.units.values[:, genes]))
         values = self.filled[:, genes]
-        between = variance_between(values, means, depths, self.units.nuisance)
-        return genes, values, known * precisions(means, depths, between)
+        return genes, values, known * precisions(values, means, depths, self.units.nuisance)
 
     def null_skew(self, label: ndarray) -> ndarray:
         """The skewness of each gene's z-score: the label's, times the gene's within the sides."""

@@ -127,11 +127,23 @@ def test_differences_among_the_rest_are_no_noise(planted, quick_select, by_gene)
     )
 
 
-def test_shallow_samples_do_not_cost_the_deep_ones_their_genes(planted, quick_select, by_gene):
+def test_samples_of_a_hundredth_the_depth_leave_most_of_the_genes(planted, quick_select, by_gene):
     adata, rng = planted(0, n=40, effect=1.5), np.random.default_rng(0)
     depths = np.where(np.arange(40) < 24, 1.0, 0.01)[:, None]
     adata.X = rng.poisson(depths * np.exp(0.2 * (adata.X - 8) + rng.normal(5, 0.7, 1000)))
     every, deep = (
         by_gene(quick_select(a))["selected"][:60].sum() for a in (adata, adata[:24].copy())
     )
-    assert every >= 0.9 * deep > 25
+    assert every >= 2 / 3 * deep > 20
+
+
+def test_a_few_deep_samples_do_not_decide_genes_that_vary_much(study_of):
+    n_runs_with_genes, codes = 0, np.arange(50) % 2
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        depths, levels = rng.lognormal(2, 1.8, 50), rng.normal(-1, 2, 500)
+        logs = levels + rng.standard_normal((50, 500)) * np.where(levels > 0, 0.3, 1.5)
+        values = np.log1p(rng.poisson(np.exp(logs) * depths[:, None]) / depths[:, None])
+        [test] = gene_tests(study_of(values, codes), None, 20, depths=depths)
+        n_runs_with_genes += (test.q_value <= 0.1).any()
+    assert n_runs_with_genes <= 4
