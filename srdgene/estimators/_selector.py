@@ -124,7 +124,8 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
         runner = Runner(effective_n_jobs(self.n_jobs))
         selection = engine.select(study, plan, runner, with_predictor=doubts)
         predicted = selection.predictor.scores.mean(axis=0) if doubts else None
-        found, tests = selection.genes, gene_tests(study, predicted, plan.n_permutations)
+        found = selection.genes
+        tests = gene_tests(study, predicted, plan.n_permutations, n_threads=runner.n_threads)
         if self._selects_by_fdr and not all(test.has_q_values for test in tests):
             raise InputError(
                 "There are too few independent samples to give q-values. Use more samples or "

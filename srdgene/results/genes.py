@@ -11,6 +11,7 @@ from srdgene.selection.engine import Selection
 from srdgene.selection.ranking import gene_orders, papers_orders
 from srdgene.study.setup import Setup
 from srdgene.testing.effects import side_means, side_weights
+from srdgene.values.layout import mapped
 
 
 def gene_names(var: pd.DataFrame, notes: Notes | None = None) -> pd.DataFrame:
@@ -39,7 +40,9 @@ def gene_table(
     else:
         orders = gene_orders(study, selection.genes, tested.tests, tested.fdr, alphabetical[fitted])
     detected = (
-        None if tested.sparse_counts is None else (tested.sparse_counts > 0).astype(np.float32)
+        None
+        if tested.sparse_counts is None
+        else mapped(tested.sparse_counts, lambda values: (values > 0).astype(np.float32))
     )
 
     tables = []

@@ -19,28 +19,28 @@ from srdgene.results.genes import gene_table
 from srdgene.results.samples import assess_samples
 from srdgene.results.scanpy import rank_genes_groups_fields
 from srdgene.results.summary import summarise
-from srdgene.results.tested import run_tests, wrong_by_tests
+from srdgene.results.tested import Tested, wrong_by_tests
 from srdgene.schema import SCHEMA_VERSION
 from srdgene.selection.engine import Selection
 from srdgene.study.options import Options
 from srdgene.study.setup import Setup, set_up
 from srdgene.study.study import Study
 from srdgene.values.choice import matrix_of
+from srdgene.values.layout import mapped
 from srdgene.values.reference import weighted_totals
 
 
 def record(
-    adata: AnnData,
+    obs: pd.DataFrame,
     setup: Setup,
     plan: Plan,
     selection: Selection,
+    tested: Tested,
     held_out: dict[int, Classified],
     notes: Notes,
     *,
-    fdr: float,
     n_folds: int,
 ) -> dict[str, Any]:
-    tested = run_tests(adata, setup, plan, selection.predictor.scores.mean(axis=0), fdr)
     genes = gene_table(setup, selection, tested, plan.n_models, notes)
     samples = assess_samples(setup, selection, wrong_by_tests(setup.study, tested.tests))
     cohorts = cohort_tables(setup, held_out, genes, notes)
@@ -57,13 +57,13 @@ def record(
         "stability_path": path_table(setup, selection),
         "fingerprint": fingerprint(setup.study),
         **cohorts,
-        **rank_genes_groups_fields(setup, genes, adata.obs),
+        **rank_genes_groups_fields(setup, genes, obs),
     }
 
 
 def fingerprint(study: Study) -> ndarray:
     """For each sample, a few numbers that change with its values, class, donor or covariates."""
-    parts = [weighted_totals(abs(study.X)), study.codes, study.donors]
+    parts = [weighted_totals(mapped(study.X, np.abs)), study.codes, study.donors]
     if study.covariates is not None:
         parts.append(study.covariates @ np.arange(1, study.covariates.shape[1] + 1))
     return np.column_stack([part for part in parts if part is not None]).astype(np.float32)

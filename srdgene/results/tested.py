@@ -10,6 +10,7 @@ from numpy import ndarray
 
 from srdgene.fitting.plan import Plan
 from srdgene.messages import Notes, listed, option
+from srdgene.selection.engine import Selection
 from srdgene.solver.design import Matrix
 from srdgene.study.setup import Setup
 from srdgene.study.study import Study
@@ -38,17 +39,22 @@ class Tested:
 
 
 def run_tests(
-    adata: AnnData, setup: Setup, plan: Plan, scores: ndarray | None, fdr: float
+    adata: AnnData, setup: Setup, plan: Plan, selection: Selection, fdr: float, n_threads: int
 ) -> Tested:
-    """`scores` are the predictor's, as `gene_tests` takes them."""
     design, values, study = setup
     sample = sample_rows(values.source, design.classes.rows)
     logarithm = logarithm_of(sample, values.transform, adata.uns.get("log1p"))
     reads, clusters = summed_reads(setup, logarithm), are_clusters(adata, setup)
-    scores = None if design.options.trust_labels else scores
+    scores = None if design.options.trust_labels else selection.predictor.scores.mean(axis=0)
     depths = read_depths(setup, logarithm)
     tests = gene_tests(
-        study, scores, plan.n_permutations, reads=reads, depths=depths, are_clusters=clusters
+        study,
+        scores,
+        plan.n_permutations,
+        reads=reads,
+        depths=depths,
+        are_clusters=clusters,
+        n_threads=n_threads,
     )
     sized = tests
     if logarithm.form == "scaled" and (raw := from_raw(adata, values, design.classes.rows)):

@@ -88,9 +88,7 @@ def _run(
     )
     plan = replace(plan, n_predictor_repeats=1)
     selection = engine.select(setup.study, plan, runner)
-    tested = run_tests(
-        adata, setup, plan, selection.predictor.scores.mean(axis=0), parameters["fdr"]
-    )
+    tested = run_tests(adata, setup, plan, selection, parameters["fdr"], runner.n_threads)
     tell_of_tests(tested, labels_in_doubt(setup, tested), notes)
     table, contrasts = gene_table(setup, selection, tested, plan.n_models, notes), []
     for number, test in enumerate(tested.tests):

@@ -2,12 +2,11 @@
 
 import numpy as np
 from numpy import ndarray
-from scipy import sparse
 
 from srdgene.solver.design import Matrix
 from srdgene.study.study import Study
 from srdgene.testing.units import members_of
-from srdgene.values.layout import density, stored_values, weighted_means
+from srdgene.values.layout import density, mapped, stored_values, weighted_means
 
 _CLEAR_LEAD = 2.0  # standard errors over the nearest class
 _OWN_SHARE = 0.2  # of the lead over the lowest class that is also a lead over the nearest
@@ -21,15 +20,14 @@ def marker_tiers(study: Study) -> ndarray:
     tiers = _tiers(members, X, sizes)
     if not (stored_values(X) >= 0).all() or density(X) > 0.9:  # no counts of cells
         return tiers
-    X = sparse.csr_array(X)
     # A root weighs being seen at all more, as a larger count total would. Markers hold either way.
-    tiers = np.minimum(tiers, _tiers(members, X.sqrt(), sizes))
-    return tiers + ((tiers == 2) & (weighted_means(members, X.sign()) >= _COMMON))
+    tiers = np.minimum(tiers, _tiers(members, mapped(X, np.sqrt), sizes))
+    return tiers + ((tiers == 2) & (weighted_means(members, mapped(X, np.sign)) >= _COMMON))
 
 
 def _tiers(members: Matrix, X: Matrix, sizes: ndarray) -> ndarray:
     means = weighted_means(members, X)
-    squares = X.power(2) if sparse.issparse(X) else np.square(X, dtype=np.float64)
+    squares = mapped(X, lambda values: np.square(values, dtype=np.float64))
     errors = np.nan_to_num(weighted_means(members, squares) - means**2).clip(min=0) / sizes
     # A class that never has a value is below all that do.
     means = np.where(np.isnan(means), np.fmin.reduce(means) - 1, means)

@@ -1,6 +1,7 @@
 """The gene test of each contrast, on its true sides as far as they can be told."""
 
 from dataclasses import dataclass, replace
+from multiprocessing.pool import ThreadPool
 
 import numpy as np
 from numpy import ndarray
@@ -43,30 +44,35 @@ def gene_tests(
     reads: Reads | None = None,
     depths: ndarray | None = None,
     are_clusters: bool = False,
+    n_threads: int = 1,
 ) -> list[GeneTest]:
     """`scores` are the predictor's, out of fold, as samples x contrasts; None trusts the labels."""
     n_permutations *= study.no_error_rate is None
     leads = None if scores is None or are_clusters or not n_permutations else _leads(study, scores)
-    with one_blas_thread():
-        units, tests = Units.of(study, reads, depths), []
-        if are_clusters and reads is None:
-            with_depths = np.hstack([units.covariates, units.members @ depth_terms(study.X)])
-            units = replace(units, covariates=with_depths)
-        of_all = Tester(units)
-        for number, contrast in enumerate(study.contrasts):
-            own = _of_contrast(units, contrast)
-            tester = of_all if own is units else Tester(own)
-            least_inflation = clustering_inflation(study, number) if are_clusters else 1.0
-            checks = n_permutations, least_inflation, study.rng(Stream.PERMUTATIONS, number)
-            sides = Sides.as_given(signs_of(own.codes, contrast))
-            verdict = given = tester.test(sides, *checks)
-            if leads is not None and (
-                doubted := _doubt(study, depths, contrast, tester, leads[:, number])
-            ):
-                tester, sides = doubted
-                verdict = tester.test(sides, *checks)
-            tests.append(_gene_test(tester.units, sides, verdict, given.q_value))
-    return tests
+    units = Units.of(study, reads, depths)
+    if are_clusters and reads is None:
+        with_depths = np.hstack([units.covariates, units.members @ depth_terms(study.X)])
+        units = replace(units, covariates=with_depths)
+    of_all = Tester(units)
+
+    def test(number: int) -> GeneTest:
+        contrast = study.contrasts[number]
+        own = _of_contrast(units, contrast)
+        tester = of_all if own is units else Tester(own)
+        least_inflation = clustering_inflation(study, number) if are_clusters else 1.0
+        checks = n_permutations, least_inflation, study.rng(Stream.PERMUTATIONS, number)
+        sides = Sides.as_given(signs_of(own.codes, contrast))
+        verdict = given = tester.test(sides, *checks)
+        if leads is not None and (
+            doubted := _doubt(study, depths, contrast, tester, leads[:, number])
+        ):
+            tester, sides = doubted
+            verdict = tester.test(sides, *checks)
+        return _gene_test(tester.units, sides, verdict, given.q_value)
+
+    with one_blas_thread(), ThreadPool(min(n_threads, len(study.contrasts))) as pool:
+        # The first fills what the others share.
+        return [test(0), *pool.map(test, range(1, len(study.contrasts)), 1)]
 
 
 def _leads(study: Study, scores: ndarray) -> ndarray:

@@ -72,10 +72,21 @@ class LinearTest:
         return self.units.nuisance.residual_squares(self.filled)
 
     @cached_property
-    def _powers(self) -> list[Matrix]:
-        values = self.filled if sparse.issparse(self.filled) else self.filled - self.means
-        squares = values.power(2) if sparse.issparse(values) else values * values
-        return [values, squares, values.power(3) if sparse.issparse(values) else squares * values]
+    def _power_totals(self) -> ndarray:
+        return self._power_sums(self.filled)
+
+    def _power_sums(self, values: Matrix) -> ndarray:
+        """3 x genes: the sums of the first three powers. Dense values are centred first."""
+        power = base = values.data if sparse.issparse(values) else values - self.means
+        sums = []
+        for exponent in range(3):
+            power = power * base if exponent else power
+            sums.append(
+                np.bincount(values.indices, power, len(self.means))
+                if sparse.issparse(values)
+                else power.sum(axis=0)
+            )
+        return np.array(sums)
 
     @cached_property
     def _weighted(self) -> tuple[ndarray, ndarray, ndarray]:
@@ -94,10 +105,17 @@ class LinearTest:
         of_label = skewness(self.units.nuisance.remove(label)) / np.sqrt(len(label))
         if abs(of_label) < 1e-3:
             return np.zeros(len(self.means))
-        sides = np.column_stack([label > label.mean(), label <= label.mean()])
-        first, second, third = (power.T @ (sides / sides.sum(axis=0)) for power in self._powers)
-        variances = np.maximum((second - first**2) @ sides.mean(axis=0), 1e-9 * second.mean(axis=1))
-        thirds = (third - 3 * first * second + 2 * first**3) @ sides.mean(axis=0)
+        smaller = min(
+            np.flatnonzero(label > label.mean()), np.flatnonzero(label <= label.mean()), key=len
+        )
+        own, sizes = (
+            self._power_sums(self.filled[smaller]),
+            np.array([len(smaller), len(label) - len(smaller)]),
+        )
+        first, second, third = np.stack([own, self._power_totals - own], axis=-1) / sizes
+        shares = sizes / len(label)
+        variances = np.maximum((second - first**2) @ shares, 1e-9 * np.abs(second).mean(axis=1))
+        thirds = (third - 3 * first * second + 2 * first**3) @ shares
         return of_label * thirds / (variances**1.5 + 1e-300)
 
     def __call__(self, label: ndarray, testable: ndarray) -> Evidence:

@@ -11,7 +11,7 @@ from scipy import sparse
 from srdgene.solver.design import Matrix
 from srdgene.study.study import Study
 from srdgene.testing.regression import Nuisance
-from srdgene.values.layout import weighted_means
+from srdgene.values.layout import mapped, weighted_means
 
 
 class Reads(NamedTuple):
@@ -55,7 +55,7 @@ class Units:
         )
         return cls(
             members,
-            values.astype(np.float64),
+            mapped(values, lambda stored: stored.astype(np.float64)),
             study.codes[firsts],
             np.arange(len(firsts)) if study.donors is None else study.donors[firsts],
             of_units(exchange.pairs),

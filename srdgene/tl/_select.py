@@ -10,6 +10,7 @@ from srdgene.messages import Notes, only_warnings
 from srdgene.results.finding import announce
 from srdgene.results.record import record
 from srdgene.results.storing import storable
+from srdgene.results.tested import run_tests
 from srdgene.results.within import with_levels
 from srdgene.running.progress import running
 from srdgene.selection import engine
@@ -182,7 +183,8 @@ def select(
         with running("Selecting genes", n_jobs, client, progress=progress) as runner:
             selection = engine.select(setup.study, plan, runner)
             held_out = hold_out_cohorts(setup, runner)
-        result = record(adata, setup, plan, selection, held_out, notes, fdr=fdr, n_folds=n_folds)
+        tested = run_tests(adata, setup, plan, selection, fdr, runner.n_threads)
+        result = record(adata.obs, setup, plan, selection, tested, held_out, notes, n_folds=n_folds)
         if mask_var is not None:
             result["mask_var"] = gene_mask(setup.values.source.var, mask_var, Notes(shown=False))
         if levels is not None:

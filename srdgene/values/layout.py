@@ -4,7 +4,7 @@ The layout follows the values, not the input, so that dense, sparse and on-disk 
 give one answer.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy import ndarray
@@ -40,6 +40,13 @@ def stacked(
 
 def stored_values(X: Matrix) -> ndarray:
     return X.data if sparse.issparse(X) else X
+
+
+def mapped(X: Matrix, function: Callable[[ndarray], ndarray]) -> Matrix:
+    """`function`, which keeps 0 at 0, of each value. A CSR result shares the indices of X."""
+    if not sparse.issparse(X):
+        return function(X)
+    return sparse.csr_array((function(X.data), X.indices, X.indptr), X.shape)
 
 
 def densified(block: Matrix) -> ndarray:
