@@ -1,5 +1,6 @@
 """How much the two sides of a contrast differ, as a biologist would say it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,7 @@ def effects_of(study: Study, test: GeneTest, logarithm: Logarithm, *, of_reads: 
     if logarithm.form == "scaled":  # z-scores have lost their scale
         change = half_width = np.full(len(test.effect), np.nan)
     elif of_reads or logarithm.form == "log":
-        to_log2 = np.log2(np.e if of_reads else logarithm.base)
+        to_log2 = np.log2(math.e if of_reads else logarithm.base)
         change, half_width = test.effect * to_log2, test.half_width * to_log2
     else:
         change, half_width = _ratio_of_amounts(test, means, weights.sum(axis=1), logarithm)
@@ -57,5 +58,5 @@ def _ratio_of_amounts(
     half_width = test.half_width * np.divide(change, size, out=np.zeros_like(size), where=size > 0)
     if logarithm.form == "log1p":  # a ratio is no surer than the reads of its lower side
         reads = low / logarithm.one_read * np.where(is_up, sizes[1], sizes[0])
-        half_width = np.maximum(half_width, 1.96 * np.log2(np.e) / np.sqrt(reads))
+        half_width = np.maximum(half_width, 1.96 * np.log2(math.e) / np.sqrt(reads))
     return np.copysign(change, test.effect), half_width

@@ -1,5 +1,6 @@
 """Which logarithm, if any, lies between the values that were fitted and amounts of a gene."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,7 +15,7 @@ from srdgene.values.scale import Distribution, Scale
 from srdgene.values.transform import Transform
 
 _MOST_ROWS = 200
-_BASES = (np.e, 2.0, 10.0)
+_BASES = (math.e, 2.0, 10.0)
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,10 @@ def logarithm_of(sample: Matrix, transform: Transform, log1p: Any = None) -> Log
         return Logarithm("linear", one_read=float(np.median(faintest)))
 
     stepped = _base_of_steps(np.array([row[:2] for row in levels if len(row) > 1]))
-    stated = (log1p.get("base") or np.e) if isinstance(log1p, Mapping) else None
+    stated = (log1p.get("base") or math.e) if isinstance(log1p, Mapping) else None
     # Arrays and bulk RNA-seq are logged to base 2, and cells to base e.
-    usual = np.e if suits_sparse(rows) else 2.0
-    base = np.e if transform.kind == "counts" else float(stepped or stated or usual)
+    usual = math.e if suits_sparse(rows) else 2.0
+    base = math.e if transform.kind == "counts" else float(stepped or stated or usual)
     amounts = Logarithm("log1p", base).amounts
     whole = transform.kind == "counts" and Distribution.of(sample).are_whole
     n_reads = [row[0] for row in _nonzero(sample)[1]] if whole else 1  # of the faintest gene
