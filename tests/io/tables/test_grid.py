@@ -143,7 +143,7 @@ def test_quoted_line_break_stays_in_its_cell(save):
         ("gene,a,b\nA,1,2\nB,3,4,5\nC,5,6\n", "line 3 ('B') has 4 fields"),
         ('gene,a,b\nA,1,2\n"B', "line 3: a quote opens"),
         ("A,1.5,2.5\nB,3,4\n", "Add a header line"),
-        (gzip.compress(b"gene,a,b\nA,1,2\n")[:-6], "cut off"),
+        (gzip.compress(b"gene,a,b\nA,1,2\n", mtime=0)[:-6], "cut off"),
         (b"PK\x03\x04 no archive", "cut off"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "no format that srdgene reads"),
         ("<!DOCTYPE html>\n<p>Not found</p>\n", "web page"),
