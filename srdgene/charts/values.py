@@ -45,7 +45,7 @@ def heatmap(
     sizes = np.bincount(codes)
     sizes *= np.ceil(sizes.max() / sizes / max(height / ROW / len(sizes) / 1.3, 1)).astype(int)
     members = (np.flatnonzero(codes == code) for code in range(len(sizes)))
-    rows = np.concatenate([m[evenly(len(m), n)] for m, n in zip(members, sizes, strict=True)])
+    rows = np.concatenate([m[evenly(len(m), int(n))] for m, n in zip(members, sizes, strict=True)])
     ends, right = sizes.cumsum() - 0.5, len(genes) - 0.5
     z_scores = _z_scores(expression.values(genes["position"].to_numpy(), drawn))
     marks: list[Mark] = [

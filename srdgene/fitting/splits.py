@@ -67,7 +67,7 @@ def outer_folds(
         if not len(short):
             return fold_of[donor_of]
         # Donors hold many classes at once, so dealing cannot spread every rare one.
-        fold, code = rng.choice(short)
+        fold, code = np.ravel(rng.choice(short))
         crowded = np.flatnonzero((fold_of == fold) & present[:, code])
         if not len(crowded):
             break

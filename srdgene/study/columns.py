@@ -88,7 +88,7 @@ def levels_of(column: pd.Series, *, ids: bool = False, keep: Collection[str] = (
     by_word: dict[str, Counter[str]] = {}
     for text, count in zip(texts, counts, strict=True):
         if text not in marks or text.casefold() in keep:
-            by_word.setdefault(text.casefold(), Counter())[text] += count
+            by_word.setdefault(text.casefold(), Counter())[text] += int(count)
     alone = [spellings.total() for spellings in by_word.values() if len(spellings) == 1]
     usual = max(0.75 * np.median(alone or [0]), 2) if ids else np.inf
     apart = {

@@ -48,7 +48,8 @@ class Sharpener:
             precision = np.linalg.inv(likeness + _RIDGE * identity + along_covariates)
             whitened = precision.astype(np.float32) @ scaled
             own = np.sqrt(np.abs((whitened * scaled).mean(axis=0))) + 1e-9
-            scaled, whitened = scaled / own, whitened / own
+            scaled /= own
+            whitened /= own
         same_donor = donors[:, None] == donors
         held_out, by_covariates = (
             np.linalg.solve(inverse * same_donor, inverse)

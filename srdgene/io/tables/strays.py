@@ -107,4 +107,4 @@ def _traits(values: np.ndarray) -> tuple[bool, bool, bool]:
     if len(sizes) < 2 or len(values) < _MIN_SAMPLES or (values == 0).mean() > 0.85:
         return False, False, False
     is_whole = bool((values == np.rint(values)).all())
-    return len(sizes) <= min(len(values) / 3, 8) and sizes.min() > 1, is_whole, not is_whole
+    return bool(len(sizes) <= min(len(values) / 3, 8) and sizes.min() > 1), is_whole, not is_whole

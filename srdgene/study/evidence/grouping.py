@@ -95,7 +95,7 @@ class Grouping:
     def _could_be_donors(self, *, cells: bool) -> bool:
         """From the table alone."""
         if self.is_nested:
-            return cells or (self.table > 0).sum(axis=0).min() > 1
+            return cells or bool((self.table > 0).sum(axis=0).min() > 1)
         tells_class = self._share_of_class_told > (
             0.04 if cells and self.table.shape[1] > 2 else 0.2
         )
