@@ -12,7 +12,7 @@ from srdgene.solver.design import Matrix
 from srdgene.study.columns import crossed, is_constant_within, named_like
 from srdgene.study.setup import Setup
 from srdgene.study.study import REST, Stream, Study
-from srdgene.testing.regression import Nuisance
+from srdgene.testing.models.regression import Nuisance
 from srdgene.testing.units import members_of
 from srdgene.values.layout import densified
 

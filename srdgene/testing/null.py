@@ -5,8 +5,8 @@ from numpy import ndarray
 from scipy.special import ndtri
 
 from srdgene.solver.design import Matrix
-from srdgene.testing.linear import LinearTest
-from srdgene.testing.moderation import Prior, allow_for_skew, as_normal
+from srdgene.testing.models.linear import LinearTest
+from srdgene.testing.models.moderation import Prior, allow_for_skew, as_normal
 from srdgene.values.layout import stored_values
 
 _LEVELS = np.array([1e-2, 1e-3])

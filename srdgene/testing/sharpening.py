@@ -14,7 +14,7 @@ import numpy as np
 from numpy import ndarray
 from scipy.special import expit
 
-from srdgene.testing.regression import Nuisance
+from srdgene.testing.models.regression import Nuisance
 
 # Chosen on planted genes in golub, singh, khan_srbct and breast_expo; halving or doubling the
 # ridge, or moving the z-score by 0.4, changes the power little.

@@ -9,12 +9,12 @@ import numpy as np
 from numpy import ndarray
 from scipy.special import ndtr
 
-from srdgene.testing.counts import CountTest
 from srdgene.testing.doubt import Sides, true_sides
-from srdgene.testing.linear import Evidence, LinearTest
-from srdgene.testing.moderation import SMALLEST_P, q_values
+from srdgene.testing.models.counts import CountTest
+from srdgene.testing.models.linear import Evidence, LinearTest
+from srdgene.testing.models.moderation import SMALLEST_P, q_values
+from srdgene.testing.models.presence import with_presence
 from srdgene.testing.null import checked_genes, inflation, permuted
-from srdgene.testing.presence import with_presence
 from srdgene.testing.sharpening import Sharpener
 from srdgene.testing.units import Units
 from srdgene.values.layout import densified

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from srdgene.solver.design import Matrix
 from srdgene.study.study import Study
-from srdgene.testing.regression import Nuisance
+from srdgene.testing.models.regression import Nuisance
 from srdgene.values.layout import mapped, weighted_means
 
 

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 from numpy import ndarray
 
-from srdgene.testing.linear import Evidence, moderated
-from srdgene.testing.regression import WeightedFit
+from srdgene.testing.models.linear import Evidence, moderated
+from srdgene.testing.models.regression import WeightedFit
 from srdgene.testing.units import Reads, Units
 
 _PRIOR_READS = (

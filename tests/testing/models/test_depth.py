@@ -1,6 +1,6 @@
 import numpy as np
 
-from srdgene.testing.depth import log_biases
+from srdgene.testing.models.depth import log_biases
 
 
 def test_the_bias_of_a_log_is_that_of_simulated_counts():

@@ -10,8 +10,8 @@ from scipy import sparse
 from scipy.special import stdtrit
 
 from srdgene.solver.design import Matrix
-from srdgene.testing.depth import log_biases, precisions
-from srdgene.testing.moderation import Prior, allow_for_skew, as_normal, skewness
+from srdgene.testing.models.depth import log_biases, precisions
+from srdgene.testing.models.moderation import Prior, allow_for_skew, as_normal, skewness
 from srdgene.testing.units import Units
 from srdgene.values.layout import densified, weighted_means
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy import ndarray
 from scipy.special import ndtr, ndtri
 
-from srdgene.testing.linear import Evidence, LinearTest
-from srdgene.testing.moderation import allow_for_skew, skewness
+from srdgene.testing.models.linear import Evidence, LinearTest
+from srdgene.testing.models.moderation import allow_for_skew, skewness
 from srdgene.values.layout import stored_values
 
 

@@ -6,7 +6,7 @@ A value is log(1 + reads / depth). Arrays are units x genes, and `means` are the
 import numpy as np
 from numpy import ndarray
 
-from srdgene.testing.regression import Nuisance
+from srdgene.testing.models.regression import Nuisance
 
 _LEAST_VARIANCE = 0.01  # between samples, of natural logs: about that of a cell line's replicates
 _AMOUNTS = np.geomspace(1e-4, 1e7, 250)

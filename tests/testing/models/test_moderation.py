@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from srdgene.testing.moderation import Prior, allow_for_skew, q_values
+from srdgene.testing.models.moderation import Prior, allow_for_skew, q_values
 
 
 @given(st.integers(0, 10_000))

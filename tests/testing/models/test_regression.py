@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from srdgene.testing.regression import Nuisance
+from srdgene.testing.models.regression import Nuisance
 
 seeds = st.integers(0, 10_000)
 

@@ -1,0 +1,1 @@
+"""From the values of units and a label to each gene's effect and z-score."""
