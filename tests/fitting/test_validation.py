@@ -43,6 +43,7 @@ def test_the_grid_stays_where_its_inside_is_best_and_where_it_was_given(study_of
 
 
 @pytest.mark.parametrize("rule", [None, "1se"])
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")  # by scikit-learn 1.10, in the peer
 def test_few_correlated_genes_are_fitted_as_well_as_by_logistic_regression(rule):
     X, y = behind_a_factor(2300, 10, noise=0.05)
     peer = LogisticRegression(C=1e4, max_iter=1000).fit(X[:300], y[:300]).score(X[300:], y[300:])

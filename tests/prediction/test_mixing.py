@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
@@ -6,6 +7,7 @@ from srdgene.prediction.calibration import margins
 from srdgene.prediction.mixing import fit_mixer
 
 
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")  # by scikit-learn 1.10, in the peer
 def test_with_many_samples_it_is_scikit_learns_multinomial_regression_up_to_scale(study_of):
     codes = np.repeat([0, 1, 2], [2000, 4000, 6000])
     likeness = np.array([[1, 0.8, -1], [0.8, 1, -1], [0, 0, 1]])

@@ -41,6 +41,7 @@ def test_a_scaled_matrix_gets_its_fold_changes_from_raw(cells, quick_select):
     )
 
 
+@pytest.mark.filterwarnings("ignore:The method rename_categories is deprecated")
 def test_renamed_categories_reach_every_table(cells, quick_select):
     adata = quick_select(cells)
     before = sg.get.genes(adata, "2")
@@ -79,7 +80,9 @@ def test_repeated_symbols_pass_scanpys_filter_and_dot_plot(cells, quick_select, 
     assert read.var_names.is_unique
     stored_with_repeats = sg.get.model(adata)
     pd.testing.assert_frame_equal(
-        sg.tl.predict(read, stored_with_repeats), sg.tl.predict(cells, stored_with_repeats)
+        sg.tl.predict(read, stored_with_repeats),
+        sg.tl.predict(cells, stored_with_repeats),
+        check_index_type=False,  # that of each input's names
     )
 
 
