@@ -26,9 +26,6 @@ from srdgene.values.source import Source
 
 UNASSIGNED = "unassigned"
 _JUDGED_SAMPLES, _JUDGED_VALUES = 2000, 2**25
-# A smaller part of a shifted cohort may be an odd subtype of its main class, so the probabilities
-# of that part are flattened.
-_SURELY_A_CLASS = 1 / 3
 
 
 class Classified(NamedTuple):
@@ -150,9 +147,5 @@ def _classify_block(
         nearest = given.by_class(values, covariates).argmax(axis=1)
         return Classified(by_class, np.full(by_class.shape, np.nan), nearest, ~withheld, withheld)
     probabilities = scorer.model.calibration.probabilities(by_class)
-    if (shares := handling.guessed_shares) is not None:
-        trust = min((1 - shares.max()) / _SURELY_A_CLASS, 1.0)
-        others = samples.called != shares.argmax()
-        probabilities[others] = trust * probabilities[others] + (1 - trust) / len(shares)
     unlike = scorer.fits_no_class(values, samples)
     return Classified(by_class, probabilities, samples.called, unlike, withheld)

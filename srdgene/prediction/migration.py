@@ -14,7 +14,6 @@ from scipy.special import ndtr
 
 from srdgene.fitting.linear import LinearModel
 from srdgene.prediction.calibration import Calibration
-from srdgene.prediction.newdata.novelty import N_SIGNS
 from srdgene.prediction.stored import parsed
 
 Record: TypeAlias = Mapping[str, Any]
@@ -36,8 +35,9 @@ def _from_schema_2(stored: Record) -> Record:
     """0.2.0 had one limit on the scores' distance, and one on the genes' mean square z."""
     old, n_classes = stored["portrait"], len(stored["classes"])
     genes, scores, limit = old["landmarks"], old["clouds"], 4.0
-    means = parsed(ndarray, genes["means"], "means")
-    far = np.array([genes["limit"] ** (1 / 4), _NEVER, scores["limit"] ** (1 / 3), _NEVER], float)
+    means, spreads = (parsed(ndarray, genes[part], part) for part in ("means", "spreads"))
+    centres = parsed(ndarray, scores["centres"], "centres")
+    far = np.array([genes["limit"] ** (1 / 4), scores["limit"] ** (1 / 3)], float)
     rule = (stored["transform"]["reference"] or {}).get("rule")
     training = {
         **old,
@@ -46,20 +46,32 @@ def _from_schema_2(stored: Record) -> Record:
             **genes,
             "means": means[:n_classes],
             "slopes": means[n_classes:].ravel(),
-            "likeness": 0.1,
+            "spreads": np.sqrt((spreads**2).mean(axis=0)),
+            "score_means": centres - centres.mean(axis=1, keepdims=True),
+            "score_scatters": _scatters(scores),
         },
-        "scores": scores,
         "novelty": {
-            "means": np.tile(0.7 * far, (n_classes, 1)),
+            "means": 0.7 * far,
             "spreads": 0.3 * far / limit,
-            "depth_slopes": np.zeros(N_SIGNS),
+            "slopes": np.zeros(2),
             "limit": limit,
         },
         "are_cells": rule == "total" or old["logged_total"] is not None,
-        "level_spread": genes["level_spread"],
     }
     first, cohorts = _with_zeros(stored), list(map(_with_zeros, stored["cohorts"]))
     return {**first, "cohorts": cohorts, "training": training}
+
+
+def _scatters(clouds: Record) -> ndarray:
+    """The covariances that 0.2.0 kept as a whitener, and each class's shape on its axes."""
+    whitener = parsed(ndarray, clouds["whitener"], "whitener")
+    if clouds["shapes"] is None:
+        whiteners = whitener[None] / parsed(ndarray, clouds["spreads"], "spreads").max()
+    else:
+        whiteners = whitener @ parsed(ndarray, clouds["shapes"], "shapes")
+    roots = np.linalg.pinv(whiteners)
+    scatters = roots.swapaxes(1, 2) @ roots
+    return scatters + 1e-3 * np.abs(scatters).mean()  # the scores' sum must have some spread too
 
 
 def _with_zeros(owner: Record) -> Record:
@@ -114,7 +126,6 @@ def _training_of_schema_1(stored: Record) -> Record:
             "spreads": spreads,
             "n_samples": 50 * n_classes,
             "limit": 4.0,
-            "level_spread": np.median(spreads) / 12,
         },
         "clouds": {
             "centres": np.eye(n_classes),

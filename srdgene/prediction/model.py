@@ -13,7 +13,6 @@ from srdgene.fitting.linear import LinearModel
 from srdgene.prediction.calibration import Calibration
 from srdgene.prediction.migration import upgraded
 from srdgene.prediction.mixing import Mixer
-from srdgene.prediction.newdata.novelty import N_SIGNS
 from srdgene.prediction.newdata.sizes import Sizer
 from srdgene.prediction.newdata.summary import TrainingSummary, summarise
 from srdgene.prediction.predictor import Predictor
@@ -125,11 +124,11 @@ class Model:
 
     def with_noise(self, noise: float) -> "Model":
         """For data in which each class's scores spread `noise` times as widely as in training."""
-        scores = replace(self.training.scores, whitener=self.training.scores.whitener / noise)
-        training = replace(self.training, scores=scores)
+        centroids = self.training.centroids
+        centroids = replace(centroids, score_scatters=centroids.score_scatters * noise**2)
         calibration = replace(self.calibration, slope=self.calibration.slope / noise**2)
-        model = replace(self, calibration=calibration, training=training)
-        return model.with_novelty(spreads=training.novelty.spreads * [1, 1, 1, noise])
+        training = replace(self.training, centroids=centroids)
+        return replace(self, calibration=calibration, training=training)
 
     def with_novelty(self, **changes: Any) -> "Model":
         novelty = replace(self.training.novelty, **changes)
@@ -185,24 +184,19 @@ class Model:
         for c in self.cohorts:
             yield "cohorts", c.gains.shape == c.offsets.shape == (n_genes,)
             yield "cohorts", all(c.gains > 0) and covers(c.transform)
-        training, n_axes = self.training, n_classes - 1
-        centroids, scores, novelty = training.centroids, training.scores, training.novelty
+        training, centroids = self.training, self.training.centroids
         yield (
             "training",
             by_gene(centroids.genes) and min(len(centroids.genes), centroids.n_samples) > 0,
         )
-        shapes: list[tuple[Any, ...]] = [
-            ((n_classes,), training.shares, scores.spreads),
-            ((n_classes, len(centroids.genes)), centroids.means, centroids.spreads),
-            ((width * len(centroids.genes),), centroids.slopes),
-            ((n_classes, n_classes), scores.centres),
-            ((n_classes, n_axes), scores.whitener),
-            ((n_classes, n_axes, n_axes), scores.shapes),
-            ((n_classes, N_SIGNS), novelty.means),
-            ((N_SIGNS,), novelty.spreads, novelty.depth_slopes),
-        ]
-        for shape, *arrays in shapes:
-            yield "training", all(array is None or array.shape == shape for array in arrays)
-        for part in (training.shares, centroids.spreads, scores.spreads, novelty.spreads):
-            yield "training", bool((part > 0).all())
+        yield "training", training.shares.shape == (n_classes,) and all(training.shares > 0)
+        yield "training", centroids.means.shape == (n_classes, len(centroids.genes))
+        yield "training", by_gene(centroids.genes, centroids.spreads) and all(centroids.spreads > 0)
+        yield "training", centroids.slopes.shape == (width * len(centroids.genes),)
+        scatters, novelty = centroids.score_scatters, training.novelty
+        yield "training", centroids.score_means.shape == (n_classes, n_classes)
+        yield "training", scatters.shape in ((n, n_classes, n_classes) for n in (1, n_classes))
+        yield "training", bool((np.linalg.eigvalsh(scatters + scatters.swapaxes(1, 2)) > 0).all())
+        yield "training", novelty.means.shape == novelty.slopes.shape == novelty.spreads.shape
+        yield "training", novelty.spreads.shape == (2,) and all(novelty.spreads > 0)
         yield "training", 0 <= training.balanced_error <= 1 and (training.logged_total or 1) > 0

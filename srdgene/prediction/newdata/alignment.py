@@ -1,67 +1,79 @@
 """Bring a shifted cohort to the model's scale, though its labels are unknown.
 
-The genes are aligned as cohorts are in training, at the class shares that the scores show. New
-cell types would pull on that, so they are found first and left out.
+Each gene gets the mean and SD that training would show at the cohort's class shares, as cohorts do
+in training. The shares are read from the aligned scores, and the two steps take turns.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
+from scipy.special import logsumexp
+from scipy.stats import norm
 
 from srdgene.matrix import Matrix
-from srdgene.prediction.mixing import Mixer
 from srdgene.prediction.newdata.centroids import Centroids, Samples, known_means
 from srdgene.prediction.newdata.clusters import NEW, Clusters
-from srdgene.prediction.newdata.mixture import ScoreMixture, find_mixture, fit_mixture
+from srdgene.prediction.newdata.novelty import distances_of
 from srdgene.prediction.newdata.scorer import Scorer
 from srdgene.values.alignment import GeneMoments, between_classes, match_moments
 
-_ROUNDS = 2
+_FEWEST_SAMPLES, _MOST_ROUNDS = 15, 10
+_DECISIVE = np.log(20)
 _LEAST_AGREEMENT = 0.8  # true classes gave about 0.9 or more; subtypes and new types up to 0.77
 
 
-class Aligned(NamedTuple):
-    scorer: Scorer
-    shares: ndarray  # of the classes, among the samples of known ones
-
-
-def align_by_shares(scorer: Scorer, values: Matrix, covariates: ndarray) -> Scorer:
-    """Take the classes to be as common as they were in training."""
-    training = scorer.model.training
-    scorer = _with_genes_aligned(scorer, values, covariates, training.shares)
-    by_class = scorer.by_class(values, covariates)
-    mixture = fit_mixture(by_class, training.scores, training.shares, steps=0)
-    return _with_scores_aligned(scorer, mixture, values, covariates)
-
-
-def align_by_classes(given: Scorer, values: Matrix, covariates: ndarray) -> Aligned | None:
+def align_at_shown_shares(given: Scorer, values: Matrix, covariates: ndarray) -> Scorer | None:
     """None, unless the cohort shows which classes it holds."""
-    training, shares, in_new_cluster = given.model.training, given.model.training.shares, None
-    if training.are_cells:
-        cells = given.samples(values, covariates)
-        clusters = Clusters(cells, training.centroids)
-        classes = clusters.classes(cells)
-        values, covariates = values[classes != NEW], covariates[classes != NEW]
-        shares = np.bincount(classes[classes != NEW], minlength=len(shares)) / len(covariates)
-
-        def in_new_cluster(values: Matrix, covariates: ndarray) -> ndarray:
-            return clusters.classes(given.samples(values, covariates)) == NEW
-
-    usable = np.ones(len(covariates), bool)
-    for _ in range(_ROUNDS):  # a gene's SD depends on the shares, and on any broken sample
-        used = values[usable], covariates[usable]
-        scorer = _with_genes_aligned(given, *used, shares)
-        by_class = scorer.by_class(*used)
-        mixture, is_decisive = find_mixture(by_class, training.scores, shares)
-        scorer, shares = _with_scores_aligned(scorer, mixture, *used), mixture.shares
-        samples = scorer.samples(values, covariates)
-        usable = scorer.model.training.novelty_of(samples) <= training.novelty.limit
-    agreement = _agreement(samples.take(usable), training.centroids)
-    if not is_decisive or agreement < _LEAST_AGREEMENT:
+    training, unaligned = given.model.training, given.samples(values, covariates)
+    if len(np.unique(unaligned.by_class, axis=0)) < _FEWEST_SAMPLES:
         return None
-    return Aligned(replace(scorer, in_new_cluster=in_new_cluster), shares)
+    if training.are_cells:
+        clusters = Clusters(unaligned, training.centroids)
+        classes = clusters.classes(unaligned)
+        values, covariates = values[classes != NEW], covariates[classes != NEW]
+        shares = np.bincount(classes[classes != NEW], minlength=len(training.shares))
+        scorer, known = _settled(given, values, covariates, shares / shares.sum())
+        scorer = replace(
+            scorer, in_new_cluster=lambda *block: clusters.classes(given.samples(*block)) == NEW
+        )
+    else:
+        shares = _shares(_settled(given, values, covariates, training.shares)[1])
+        # Too large a share of a rare class bears itself out, so it is approached from below too.
+        commonest = np.arange(len(shares)) == shares.argmax()
+        scorer, known = _settled(given, values, covariates, (shares + commonest) / 2)
+    are_classes = _agreement(known, training.centroids) >= _LEAST_AGREEMENT
+    return scorer if are_classes and _form_groups(known) else None
+
+
+def _settled(
+    given: Scorer, values: Matrix, covariates: ndarray, shares: ndarray
+) -> tuple[Scorer, Samples]:
+    """Align until the calls bear out the shares. Novel samples are left out, and not returned."""
+    usable = np.ones(len(covariates), bool)
+    for _ in range(_MOST_ROUNDS):
+        scorer = align_at(shares, given, values[usable], covariates[usable])
+        samples = scorer.samples(values, covariates)
+        usable = ~scorer.model.training.is_novel(samples)
+        assumed, shares = shares, _shares(samples.take(usable))
+        if np.allclose(shares, assumed, atol=0.002):
+            break
+    return scorer, samples.take(usable)
+
+
+def _shares(samples: Samples) -> ndarray:
+    return np.eye(samples.by_class.shape[1])[samples.called].mean(axis=0)
+
+
+def _form_groups(samples: Samples) -> bool:
+    """Whether the scores' main axis shows the classes, rather than one cloud that was cut up."""
+    centred = samples.by_class - samples.by_class.mean(axis=0)
+    along = centred @ np.linalg.svd(centred, full_matrices=False)[2][0]
+    _, groups, sizes = np.unique(samples.called, return_inverse=True, return_counts=True)
+    means = np.bincount(groups, along) / sizes
+    in_groups = norm.logpdf(along[:, None], means, np.std(along - means[groups]) + 1e-9)
+    as_one = norm.logpdf(along, 0, along.std() + 1e-9)
+    return bool((logsumexp(in_groups, axis=1, b=sizes / len(along)) - as_one).sum() > _DECISIVE)
 
 
 def _agreement(samples: Samples, centroids: Centroids) -> float:
@@ -69,7 +81,7 @@ def _agreement(samples: Samples, centroids: Centroids) -> float:
     called, sizes = np.unique(samples.called, return_counts=True)
     residuals, shares = centroids.residuals(samples), (sizes / sizes.sum())[:, None]
     misses = np.array([known_means(residuals[samples.called == c], axis=0) for c in called])
-    unit = centroids.common_spreads
+    unit = centroids.spreads
     missed = between_classes(misses / unit, shares)[1]
     expected = between_classes(centroids.means[called] / unit, shares)[1]
     # Most genes show only the noise of the two sets of means, so it must not count.
@@ -78,9 +90,8 @@ def _agreement(samples: Samples, centroids: Centroids) -> float:
     return 1 - (weights @ (missed - luck) + 1e-12) / (weights @ expected + 1e-12)
 
 
-def _with_genes_aligned(
-    scorer: Scorer, values: Matrix, covariates: ndarray, shares: ndarray
-) -> Scorer:
+def align_at(shares: ndarray, scorer: Scorer, values: Matrix, covariates: ndarray) -> Scorer:
+    """Take the cohort to hold the classes in these `shares`."""
     model, centroids = scorer.model, scorer.model.training.centroids
     means, variances = np.zeros((2, len(model.gene_ids)))
     for score in model.scores:  # for its lighter genes, which have no centroids
@@ -88,7 +99,7 @@ def _with_genes_aligned(
     mixed, between = between_classes(centroids.means, shares[:, None])
     adjusted = centroids.covariate_effects(covariates)
     means[centroids.genes] = mixed + adjusted.mean(axis=0)
-    variances[centroids.genes] = shares @ centroids.spreads**2 + between + adjusted.var(axis=0)
+    variances[centroids.genes] = centroids.spreads**2 + between + adjusted.var(axis=0)
 
     genes = np.union1d(centroids.genes, model.used_genes)
     shown = scorer.genes(values, genes)
@@ -100,20 +111,9 @@ def _with_genes_aligned(
     gains, offsets = scorer.gains.copy(), scorer.offsets.copy()
     gains[genes] *= alignment.gains
     offsets[genes] = alignment.gains * offsets[genes] + alignment.offsets
-    return replace(scorer, gains=gains, offsets=offsets)
-
-
-def _with_scores_aligned(
-    scorer: Scorer, mixture: ScoreMixture, values: Matrix, covariates: ndarray
-) -> Scorer:
-    model, stretch = scorer.model, mixture.stretch
-    offset = (mixture.offset - mixture.offset[-1])[: len(model.scores)]  # a baseline stays at 0
-    mixer = Mixer(stretch * model.mixer.matrix, stretch * model.mixer.offsets + offset)
-    scorer = replace(scorer, model=replace(model, mixer=mixer).with_noise(mixture.noise))
+    scorer = replace(scorer, gains=gains, offsets=offsets)
     # On another platform even the samples of known classes fit less well, and less evenly.
-    training, samples = scorer.model.training, scorer.samples(values, covariates)
-    novelty = training.novelty
-    usual = np.median(novelty.standardised(samples, training.signs(samples)), axis=0)
-    means = novelty.means + usual * novelty.spreads
-    limit = novelty.limit * (1.5 if training.are_cells else 2)
-    return replace(scorer, model=scorer.model.with_novelty(means=means, limit=limit))
+    novelty, samples = model.training.novelty, scorer.samples(values, covariates)
+    level = distances_of(samples, centroids) - np.outer(samples.depths, novelty.slopes)
+    usual, limit = np.median(level, axis=0), 1.5 * novelty.limit
+    return replace(scorer, model=model.with_novelty(means=usual, limit=limit))

@@ -1,6 +1,7 @@
-"""Each class's mean and SD in the genes by which new data are compared with the training's."""
+"""Where each class lay in training: in the genes by which new data are judged, and in the scores."""
 
 from dataclasses import dataclass
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from scipy.special import ndtri
 
 from srdgene.values.layout import filled_with_means
 
-_PRIOR_SAMPLES = 5  # a class's own variance counts as much as the common one from so many
+_PRIOR_SAMPLES = 20  # a class's own scatter counts as much as the common one from so many samples
+_MOST_SCATTERS = 25  # their size is the cube of the number of classes
 _FLOOR = 0.05  # of the median variance
 
 
@@ -19,15 +21,11 @@ class Samples(NamedTuple):
     values: ndarray  # of the centroids' genes, on the model's scale; NaN where there is none
     by_class: ndarray  # scores, samples x classes
     covariates: ndarray  # perhaps of no columns
-    detected: ndarray  # the share of the genes that are not 0, which follows a cell's depth
+    depths: ndarray  # the log of the share of the genes that are not 0
 
     @property
     def called(self) -> ndarray:
         return self.by_class.argmax(axis=1)
-
-    @property
-    def n_distinct(self) -> int:
-        return len(np.unique(self.by_class, axis=0))
 
     def take(self, rows: ndarray) -> "Samples":
         return Samples(*(part[rows] for part in self))
@@ -37,10 +35,11 @@ class Samples(NamedTuple):
 class Centroids:
     genes: ndarray  # places in the model's `gene_ids`
     means: ndarray  # classes x genes
-    spreads: ndarray  # classes x genes
+    spreads: ndarray  # within a class
     slopes: ndarray  # the covariates' columns x genes, flattened: JSON keeps no empty shape
     n_samples: int
-    likeness: float  # the typical product of two samples' z-scores in a gene: high among subtypes
+    score_means: ndarray  # classes x classes
+    score_scatters: ndarray  # the scores' covariances in each class, or one for all
 
     @classmethod
     def of(cls, genes: ndarray, samples: Samples, classes: ndarray) -> "Centroids":
@@ -50,20 +49,28 @@ class Centroids:
         values -= overall
         effects = np.linalg.pinv(design.T @ design, hermitian=True) @ (design.T @ values)
         values -= design @ effects
-        some = values[:: n // 200 + 1].copy()  # enough pairs for the likeness
-        squares = members.T @ np.square(values, out=values)
-        common = squares.sum(axis=0) / max(n - n_classes, 1)
-        n_free = np.maximum(members.sum(axis=0) - 1, 0)[:, None]
-        variances = (squares + _PRIOR_SAMPLES * common) / (n_free + _PRIOR_SAMPLES)
-        spreads = np.sqrt(floored(variances))
-        some /= np.sqrt((spreads**2).mean(axis=0))
-        products = (some @ some.T)[np.triu_indices(len(some), 1)] / len(genes)
+        variances = np.square(values, out=values).sum(axis=0, dtype=float) / max(n - n_classes, 1)
         means, slopes = effects[:n_classes] + overall, effects[n_classes:].ravel()
-        return cls(genes, means, spreads, slopes, n, float(np.sqrt(np.mean(products**2))))
+        scores = _score_moments(samples.by_class, members)
+        return cls(genes, means, np.sqrt(floored(variances)), slopes, n, *scores)
 
     @property
-    def common_spreads(self) -> ndarray:
-        return np.sqrt((self.spreads**2).mean(axis=0))
+    def score_variance(self) -> float:
+        """Of one score within a class. With two classes, it holds the noise of both."""
+        n_classes = len(self.means)
+        return float(
+            self.score_scatters.mean(axis=0).trace() * (2 if n_classes == 2 else 1 / n_classes)
+        )
+
+    def score_distances(self, samples: Samples) -> ndarray:
+        """Mahalanobis's squared distance from the closest class, for each axis."""
+        n_classes, points = len(self.means), samples.by_class
+        gaps = (points - points.mean(axis=1, keepdims=True) - mean for mean in self.score_means)
+        inverses = cycle(np.linalg.inv(self.score_scatters))
+        squares = [
+            (gap @ inverse * gap).sum(axis=1) for gap, inverse in zip(gaps, inverses, strict=False)
+        ]
+        return np.abs(squares).min(axis=0) / (n_classes - 1)
 
     def covariate_effects(self, covariates: ndarray) -> ndarray:
         return covariates @ self.slopes.reshape(-1, len(self.genes))
@@ -76,14 +83,7 @@ class Centroids:
         return residuals
 
     def z_scores(self, samples: Samples) -> ndarray:
-        return self.residuals(samples) / self.spreads.astype(np.float32)[samples.called]
-
-    def levels(self, samples: Samples) -> ndarray:
-        """By how much each sample is higher all round, in the genes that follow the class least."""
-        effects = self.means.std(axis=0) / self.common_spreads
-        steady = self.residuals(samples)[:, effects <= np.median(effects)]
-        steady[np.isnan(steady).all(axis=1)] = 0
-        return np.nanmedian(steady, axis=1)
+        return self.residuals(samples) / self.spreads.astype(np.float32)
 
     def shift(self, samples: Samples) -> float:
         """How many SDs the typical gene lies from where the samples' classes would put it.
@@ -97,9 +97,26 @@ class Centroids:
         return float(np.sqrt(max(found**2 - 4 * chance, 0)))
 
 
+def _score_moments(by_class: ndarray, members: ndarray) -> tuple[ndarray, ndarray]:
+    points, sizes = by_class - by_class.mean(axis=1, keepdims=True), members.sum(axis=0)
+    means = members.T @ points / np.maximum(sizes, 1)[:, None]
+    residuals = points - members @ means
+    common = residuals.T @ residuals / len(points)
+    common += np.eye(len(sizes)) * (_FLOOR * common.diagonal().mean() + 1e-3)
+    if len(sizes) > _MOST_SCATTERS:
+        return means, common[None]
+    own = np.array([(residuals.T * is_member) @ residuals for is_member in members.T])
+    return means, (own + _PRIOR_SAMPLES * common) / (sizes + _PRIOR_SAMPLES)[:, None, None]
+
+
+def depths_of(values: ndarray, zeros: ndarray | float = 0.0) -> ndarray:
+    n_known = (~np.isnan(values)).sum(axis=1)
+    return np.log((n_known - (values == zeros).sum(axis=1) + 1) / (n_known + 1))
+
+
 def floored(variances: ndarray) -> ndarray:
-    """No gene counts as steady, though a class may never have shown it."""
-    return variances + _FLOOR * np.median(np.atleast_2d(variances).mean(axis=0)) + 1e-12
+    """No gene counts as steady, though it may hardly have been seen."""
+    return variances + _FLOOR * np.median(variances) + 1e-12
 
 
 def known_means(values: ndarray, axis: int) -> ndarray:

@@ -30,5 +30,5 @@ def with_sizer(model: Model, setup: Setup) -> Model:
     sizer, estimated = Sizer.of(genes, raw, sizes)
     errors = np.nan_to_num(at_sizes(raw, estimated, transform) - at_sizes(raw, sizes, transform))
     added = [np.var(errors[:, np.searchsorted(genes, s.genes)] @ s.coef) for s in model.scores]
-    power = (1 + np.mean(added) / model.training.scores.variance) ** -0.5
+    power = (1 + np.mean(added) / model.training.centroids.score_variance) ** -0.5
     return replace(model, sizer=replace(sizer, power=float(power)))

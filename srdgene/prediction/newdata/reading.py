@@ -130,7 +130,9 @@ def without_absent(model: Model, present: ndarray, notes: Notes) -> tuple[Model,
         np.array([np.sum((s.coef * s.spreads) ** 2) for s in some])
         for some in (model.scores, scores)
     )
-    added = np.maximum(after - before, 0) / np.maximum(before, model.training.scores.variance)
+    added = np.maximum(after - before, 0) / np.maximum(
+        before, model.training.centroids.score_variance
+    )
     power = float(np.mean((1 + added) ** -0.5))
     if power < _LEAST_POWER or left.min() < _LEAST_WEIGHT:
         raise InputError(f"{lack}, and the rest cannot tell '{model.classes[left.argmin()]}'.")

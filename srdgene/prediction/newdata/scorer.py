@@ -10,7 +10,7 @@ from srdgene.fitting.linear import LinearModel, score_all
 from srdgene.matrix import Matrix
 from srdgene.prediction.calibration import class_scores
 from srdgene.prediction.model import Model
-from srdgene.prediction.newdata.centroids import Samples
+from srdgene.prediction.newdata.centroids import Samples, depths_of
 from srdgene.values.layout import densified, stored_values
 
 _MOST_BLANK = 0.6  # of a score's weight, in one sample
@@ -48,9 +48,8 @@ class Scorer:
     def samples(self, values: Matrix, covariates: ndarray) -> Samples:
         genes = self.model.training.centroids.genes
         shown = self.genes(values, genes)
-        n_zeros = (shown == self.offsets[genes].astype(np.float32)).sum(axis=1)
-        detected = 1 - n_zeros / np.maximum((~np.isnan(shown)).sum(axis=1), 1)
-        return Samples(shown, self.by_class(values, covariates), covariates, detected)
+        depths = depths_of(shown, self.offsets[genes].astype(np.float32))
+        return Samples(shown, self.by_class(values, covariates), covariates, depths)
 
     def fits_no_class(self, values: Matrix, samples: Samples) -> ndarray:
         """Samples that are novel, hold one value throughout, or none for most of some score."""

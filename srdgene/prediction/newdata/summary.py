@@ -8,11 +8,9 @@ from numpy import ndarray
 from srdgene.fitting.linear import LinearModel
 from srdgene.fitting.splits import assign_folds
 from srdgene.matrix import Matrix
-from srdgene.prediction.calibration import class_scores
 from srdgene.prediction.metrics import wrongness
-from srdgene.prediction.newdata.centroids import Centroids, Samples
-from srdgene.prediction.newdata.novelty import N_SIGNS, Novelty, signs_of
-from srdgene.prediction.newdata.scores import ScoreDistribution
+from srdgene.prediction.newdata.centroids import Centroids, Samples, depths_of
+from srdgene.prediction.newdata.novelty import Novelty, distances_of
 from srdgene.prediction.newdata.sizes import logged_total
 from srdgene.prediction.predictor import Predictor
 from srdgene.study.sampling import cap_each
@@ -21,25 +19,19 @@ from srdgene.values.layout import densified, filled_with_means, sums_of_squares
 
 _MOST_SAMPLES, _LEAST_PER_CLASS = 2000, 30
 _MOST_GENES = 2000
-_MANY_FOR_A_PANEL = 500
 
 
 @dataclass(frozen=True)
 class TrainingSummary:
     shares: ndarray  # of the classes
     centroids: Centroids
-    scores: ScoreDistribution
     novelty: Novelty
     are_cells: bool
-    level_spread: float  # the SD of the samples' `Centroids.levels`
     balanced_error: float  # out of fold
     logged_total: float | None  # if the values came normalised to a total and logged
 
-    def signs(self, samples: Samples) -> ndarray:
-        return signs_of(samples, self.centroids, self.scores)
-
     def novelty_of(self, samples: Samples) -> ndarray:
-        return self.novelty(samples, self.signs(samples))
+        return self.novelty(distances_of(samples, self.centroids), samples.depths)
 
     def is_novel(self, samples: Samples) -> ndarray:
         return self.novelty_of(samples) > self.novelty.limit
@@ -59,12 +51,6 @@ def summarise(
     classes, n_classes = study.outcome.targets[rows], by_class.shape[1]
     sizes = np.bincount(classes)
     error = float(np.mean(np.bincount(classes, wrongness(by_class, classes)) / sizes))
-    # Each fold has a mixer of its own, so the saved one's scores show the classes better. A panel's
-    # are not out of fold, which only many samples can afford.
-    if len(predictor.mixed_rows) >= (_MANY_FOR_A_PANEL if is_panel else 1):
-        rows, typical = predictor.mixed_rows, typical[np.searchsorted(rows, predictor.mixed_rows)]
-        by_class = class_scores(predictor.mixed_scores, has_baseline=study.outcome.has_baseline)
-        classes = study.outcome.targets[rows]
     too_few = np.bincount(classes[typical], minlength=n_classes) < 3
     places = np.flatnonzero(typical | too_few[classes])
     cap = max(_MOST_SAMPLES // n_classes, _LEAST_PER_CLASS)
@@ -75,13 +61,12 @@ def summarise(
     genes = _compared_genes(X, predictor.models, is_panel=is_panel)
     values, genes = densified(X[:, genes]).astype(np.float32), setup.values.fitted[genes]
     covariates = np.empty((len(rows), 0)) if design.covariates is None else design.covariates
-    samples = Samples(values, by_class, covariates, (values != 0).mean(axis=1))
+    samples = Samples(values, by_class, covariates, depths_of(values))
     folds = assign_folds(classes, design.donors, 5, rng)
-    signs = np.empty((len(rows), N_SIGNS))
+    held_out = np.empty((len(rows), 2))
     for out in (folds == fold for fold in np.unique(folds)):
         centroids = Centroids.of(genes, samples.take(~out), classes[~out])
-        scores = ScoreDistribution.of(by_class[~out], classes[~out])
-        signs[out] = signs_of(samples.take(out), centroids, scores)
+        held_out[out] = distances_of(samples.take(out), centroids)
     centroids, total = Centroids.of(genes, samples, classes), None
     if setup.values.transform.kind == "none":
         some = study.outcome.rows[rows[:: len(rows) // 20 + 1]]
@@ -89,10 +74,8 @@ def summarise(
     return TrainingSummary(
         sizes / sizes.sum(),
         centroids,
-        ScoreDistribution.of(by_class, classes),
-        Novelty.of(samples, signs, are_cells=study.assay.are_cells),
+        Novelty.of(samples, held_out, are_cells=study.assay.are_cells),
         study.assay.are_cells,
-        0.0 if study.assay.are_cells else float(centroids.levels(samples).std()),
         error,
         total,
     )
