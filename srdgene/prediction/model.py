@@ -179,7 +179,6 @@ class Model:
         yield "gene_keys", all(len(names) == n_genes for names in self.gene_keys.values())
         if (z := self.sizer) is not None:
             yield "sizer", by_gene(z.genes, z.floors, z.means, z.weights) and all(z.floors > 0)
-            yield "sizer", 0 <= z.power <= 1
         yield "cohorts", bool(self.cohorts) == (self.cohort_column is not None)
         for c in self.cohorts:
             yield "cohorts", c.gains.shape == c.offsets.shape == (n_genes,)
@@ -199,4 +198,4 @@ class Model:
         yield "training", bool((np.linalg.eigvalsh(scatters + scatters.swapaxes(1, 2)) > 0).all())
         yield "training", novelty.means.shape == novelty.slopes.shape == novelty.spreads.shape
         yield "training", novelty.spreads.shape == (2,) and all(novelty.spreads > 0)
-        yield "training", 0 <= training.balanced_error <= 1 and (training.logged_total or 1) > 0
+        yield "training", 0 <= training.balanced_error <= 1

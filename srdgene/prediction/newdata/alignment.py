@@ -20,7 +20,8 @@ from srdgene.values.alignment import GeneMoments, between_classes, match_moments
 
 _FEWEST_SAMPLES, _MOST_ROUNDS = 15, 10
 _DECISIVE = np.log(20)
-_LEAST_AGREEMENT = 0.8  # true classes gave about 0.9 or more; subtypes and new types up to 0.77
+_MORE_ROOM = 1.5  # on another platform, samples of known classes fit less evenly
+_LEAST_AGREEMENT = 0.8  # true classes give about 0.9 or more
 
 
 def align_at_shown_shares(given: Scorer, values: Matrix, covariates: ndarray) -> Scorer | None:
@@ -79,14 +80,13 @@ def _form_groups(samples: Samples) -> bool:
 def _agreement(samples: Samples, centroids: Centroids) -> float:
     """The R² with which the groups' genes differ as their classes' do; low for two batches."""
     called, sizes = np.unique(samples.called, return_counts=True)
-    residuals, shares = centroids.residuals(samples), (sizes / sizes.sum())[:, None]
-    misses = np.array([known_means(residuals[samples.called == c], axis=0) for c in called])
-    unit = centroids.spreads
-    missed = between_classes(misses / unit, shares)[1]
-    expected = between_classes(centroids.means[called] / unit, shares)[1]
+    z, shares = centroids.z_scores(samples), (sizes / sizes.sum())[:, None]
+    misses = np.array([known_means(z[samples.called == c], axis=0) for c in called])
+    missed = between_classes(misses, shares)[1]
+    expected = between_classes(centroids.means[called] / centroids.spreads, shares)[1]
     # Most genes show only the noise of the two sets of means, so it must not count.
-    luck = (len(called) - 1) * (1 / len(residuals) + 1 / centroids.n_samples)
-    weights = np.maximum(expected - 2 * luck, 0) * ~np.isnan(residuals).all(axis=0)
+    luck = (len(called) - 1) * (1 / len(z) + 1 / centroids.n_samples)
+    weights = np.maximum(expected - 2 * luck, 0) * ~np.isnan(z).all(axis=0)
     return 1 - (weights @ (missed - luck) + 1e-12) / (weights @ expected + 1e-12)
 
 
@@ -112,8 +112,8 @@ def align_at(shares: ndarray, scorer: Scorer, values: Matrix, covariates: ndarra
     gains[genes] *= alignment.gains
     offsets[genes] = alignment.gains * offsets[genes] + alignment.offsets
     scorer = replace(scorer, gains=gains, offsets=offsets)
-    # On another platform even the samples of known classes fit less well, and less evenly.
+    # Novelty now counts from this cohort's typical sample.
     novelty, samples = model.training.novelty, scorer.samples(values, covariates)
     level = distances_of(samples, centroids) - np.outer(samples.depths, novelty.slopes)
-    usual, limit = np.median(level, axis=0), 1.5 * novelty.limit
+    usual, limit = np.median(level, axis=0), _MORE_ROOM * novelty.limit
     return replace(scorer, model=model.with_novelty(means=usual, limit=limit))

@@ -1,4 +1,4 @@
-"""Where each class lay in training: in the genes by which new data are judged, and in the scores."""
+"""Where each class lay in training: in the genes that new data are judged by, and in scores."""
 
 from dataclasses import dataclass
 from itertools import cycle
@@ -57,33 +57,25 @@ class Centroids:
     @property
     def score_variance(self) -> float:
         """Of one score within a class. With two classes, it holds the noise of both."""
-        n_classes = len(self.means)
-        return float(
-            self.score_scatters.mean(axis=0).trace() * (2 if n_classes == 2 else 1 / n_classes)
-        )
+        total, n_classes = self.score_scatters.mean(axis=0).trace(), len(self.means)
+        return float(2 * total if n_classes == 2 else total / n_classes)
 
     def score_distances(self, samples: Samples) -> ndarray:
         """Mahalanobis's squared distance from the closest class, for each axis."""
-        n_classes, points = len(self.means), samples.by_class
-        gaps = (points - points.mean(axis=1, keepdims=True) - mean for mean in self.score_means)
-        inverses = cycle(np.linalg.inv(self.score_scatters))
-        squares = [
-            (gap @ inverse * gap).sum(axis=1) for gap, inverse in zip(gaps, inverses, strict=False)
-        ]
-        return np.abs(squares).min(axis=0) / (n_classes - 1)
+        points = samples.by_class - samples.by_class.mean(axis=1, keepdims=True)
+        classes = zip(self.score_means, cycle(np.linalg.inv(self.score_scatters)))
+        squares = [((points - at) @ inverse * (points - at)).sum(axis=1) for at, inverse in classes]
+        return np.min(squares, axis=0) / (len(self.means) - 1)
 
     def covariate_effects(self, covariates: ndarray) -> ndarray:
         return covariates @ self.slopes.reshape(-1, len(self.genes))
 
-    def residuals(self, samples: Samples) -> ndarray:
+    def z_scores(self, samples: Samples) -> ndarray:
         """From the centroid of the class that each sample is called."""
         residuals = samples.values - self.means.astype(np.float32)[samples.called]
         if len(self.slopes):
             residuals -= self.covariate_effects(samples.covariates)
-        return residuals
-
-    def z_scores(self, samples: Samples) -> ndarray:
-        return self.residuals(samples) / self.spreads.astype(np.float32)
+        return residuals / self.spreads.astype(np.float32)
 
     def shift(self, samples: Samples) -> float:
         """How many SDs the typical gene lies from where the samples' classes would put it.

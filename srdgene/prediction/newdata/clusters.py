@@ -8,39 +8,31 @@ import numpy as np
 from numpy import ndarray
 from scipy.spatial.distance import cdist
 
-from srdgene.prediction.newdata.centroids import Centroids, Samples, floored, known_means
+from srdgene.prediction.newdata.centroids import Centroids, Samples, floored
+from srdgene.values.layout import filled_with_means
 
 NEW = -1
-_COMPONENTS, _FEWEST_CELLS = 20, 15
+_FEWEST_CELLS = 18  # fewer are often doublets
 _LEAST_COSINE = 0.8  # as a share of the best one; set on cell lines, whose doublets come near it
 
 
 class Clusters:
-    """K-means on the principal components of cells, as they were before any alignment."""
+    """K-means on the cells, as they were before any alignment."""
 
     def __init__(self, cells: Samples, centroids: Centroids) -> None:
         from sklearn.cluster import KMeans  # slow to import, and only a shift needs it
-        from sklearn.decomposition import PCA
-        from sklearn.pipeline import make_pipeline
 
-        self._means, n_classes = known_means(cells.values, axis=0), len(centroids.means)
-        n_clusters = min(len(cells.values) // (2 * _FEWEST_CELLS), 2 * n_classes + 4) + 2
-        self._pipeline = make_pipeline(
-            PCA(min(_COMPONENTS, *cells.values.shape), random_state=0),
-            KMeans(n_clusters, n_init=3, random_state=0),
-        )
-        centred = self._centred(cells)
-        codes = self._pipeline.fit_predict(centred)
-        values = centred - centroids.covariate_effects(cells.covariates)
+        values, n_classes = filled_with_means(cells.values), len(centroids.means)
+        n_clusters = min(len(values) // (2 * _FEWEST_CELLS), 2 * n_classes + 4) + 2
+        self._k_means = KMeans(n_clusters, n_init=3, random_state=0)
+        codes = self._k_means.fit_predict(values)
+        values = values - centroids.covariate_effects(cells.covariates)
         measured = ~np.isnan(cells.values).all(axis=0)
         self._classes = _classes_of(codes, values[:, measured], centroids, measured)
 
     def classes(self, cells: Samples) -> ndarray:
         """The class of each cell's cluster, or `NEW`."""
-        return self._classes[self._pipeline.predict(self._centred(cells))]
-
-    def _centred(self, cells: Samples) -> ndarray:
-        return np.nan_to_num(cells.values - self._means.astype(np.float32))
+        return self._classes[self._k_means.predict(filled_with_means(cells.values))]
 
 
 def _classes_of(codes: ndarray, values: ndarray, centroids: Centroids, genes: ndarray) -> ndarray:

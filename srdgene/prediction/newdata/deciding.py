@@ -16,6 +16,7 @@ from srdgene.prediction.newdata.scorer import Scorer
 Align = Literal["auto", "yes", "no"]
 _FEWEST_TO_ALIGN = 5
 _SHIFT = 0.5  # in SDs; less moves a score by less than a class's own spread
+_MISFIT = 1.5  # a novelty that most ordinary samples stay under
 _SOME_ALIKE = 0.2  # if so many samples are alike and show no shift, the others are of new classes
 
 
@@ -29,16 +30,17 @@ def decide(
 ) -> Handling:
     """From the `Scorer.values` of some of the cohort's samples. `who` names them in messages."""
     n, yes, no = values.shape[0], option("align", "yes"), option("align", "no")
-    if align == "yes" and n < _FEWEST_TO_ALIGN:
+    can_align = n >= _FEWEST_TO_ALIGN
+    if align == "yes" and not can_align:
         raise InputError(f"{who} are only {n}; {yes} takes a cohort of {_FEWEST_TO_ALIGN} or more.")
     training, samples = given.model.training, given.samples(values, covariates)
-    alike = ~training.is_novel(samples)
-    shift = _shift_in_words(given, samples, alike)
-    unlike = f"{who} are not like the training's: {shift or 'most fit no class'}."
+    shift = _shift_in_words(given, samples)
+    most_fit_badly = can_align and np.quantile(training.novelty_of(samples), 0.25) > _MISFIT
+    unlike = f"{who} are not like the training's: {shift or 'most fit no class well'}."
     if align == "no" and shift:
         notes.warn(f"{unlike} With {no} each gets a class, even one of a new type; expect errors.")
         return Handling(replace(given, model=given.model.with_novelty(limit=np.inf)))
-    if align == "no" or (align == "auto" and not shift and alike.mean() > 0.5):
+    if align == "no" or (align == "auto" and not shift and not most_fit_badly):
         return Handling(given)
     aligned = align_at_shown_shares(given, values, covariates)
     if align == "yes":
@@ -60,14 +62,14 @@ def decide(
         "common each class is; the scores still rank them. If they are a whole cohort, much like "
         f"the training's, use {yes}."
     )
-    can_scale = n >= _FEWEST_TO_ALIGN
-    ranking = align_at(training.shares, given, values, covariates) if can_scale else given
+    ranking = align_at(training.shares, given, values, covariates) if can_align else given
     return Handling(ranking, is_withheld=True)
 
 
-def _shift_in_words(scorer: Scorer, samples: Samples, alike: ndarray) -> str:
+def _shift_in_words(scorer: Scorer, samples: Samples) -> str:
     """Empty, if there is none."""
     training = scorer.model.training
+    alike = ~training.is_novel(samples)
     shift = training.centroids.shift(samples.take(alike) if alike.mean() > _SOME_ALIKE else samples)
     if shift > _SHIFT:
         return f"their genes lie {shift:.1f} SDs off"

@@ -15,7 +15,6 @@ from srdgene.matrix import Matrix
 from srdgene.messages import Notes, listed
 from srdgene.prediction.model import Model
 from srdgene.prediction.newdata.scorer import Scorer
-from srdgene.prediction.newdata.sizes import logged_total, relogged
 from srdgene.values.cohorts import Cohort
 from srdgene.values.layout import filled_with_means, sums_of_squares
 from srdgene.values.scale import choose_transform
@@ -75,9 +74,7 @@ def scorers(model: Model, match: Match, sample: Matrix, notes: Notes) -> list[Sc
         except InputError as refusal:
             refusals.append(refusal)
             continue
-        transform = _transform(
-            model, cohort.transform or model.transform, columns >= 0, sample, notes
-        )
+        transform = _transform(model, cohort.transform or model.transform, columns >= 0, notes)
         found.append(Scorer(model, columns, transform, cohort.gains, cohort.offsets))
     if found:
         return found
@@ -89,28 +86,18 @@ def scorers(model: Model, match: Match, sample: Matrix, notes: Notes) -> list[Sc
 
 
 def _transform(
-    model: Model, transform: Transform, present: ndarray, sample: Matrix, notes: Notes
+    model: Model, transform: Transform, present: ndarray, notes: Notes
 ) -> Callable[[Matrix], Matrix]:
-    then, shows_total = model.training.logged_total, sample.shape[0] > 1 or present.all()
-    now = logged_total(sample) if then and shows_total else None
-    if then and now and abs(now / then - 1) > 0.01:
-        notes.note(
-            f"The values are logs of counts that were scaled to a total of {now:,.0f}. They were "
-            f"scaled to the training's {then:,.0f}."
-        )
-        return lambda block: transform(relogged(block, then / now))
-    if not _lacks_sizes(model, present) or not transform.normalises:
+    lacks_sizes = model.needs_most_genes and present.mean() < _MIN_SHARED_GENES
+    if not lacks_sizes or not transform.normalises:
         return transform.restricted(present)
     if model.sizer is None:
         raise InputError(
             f"The model normalises each sample over {len(present):,} genes, and the data have only "
             f"{present.sum():,} of them. For a targeted assay, pick a panel and use its model."
         )
+    notes.warn("Each sample's depth or brightness was estimated from the panel's genes.")
     return partial(model.sizer.transformed, present=present, transform=transform)
-
-
-def _lacks_sizes(model: Model, present: ndarray) -> bool:
-    return model.needs_most_genes and bool(present.mean() < _MIN_SHARED_GENES)
 
 
 def without_absent(model: Model, present: ndarray, notes: Notes) -> tuple[Model, list[str]]:
@@ -120,6 +107,8 @@ def without_absent(model: Model, present: ndarray, notes: Notes) -> tuple[Model,
     """
     genes = model.used_genes
     lost = model.gene_weights * ~present[genes]
+    if present[genes].all():
+        return model, []
     order = np.argsort(-lost.sum(axis=0), kind="stable")[: int((~present[genes]).sum())]
     names, left = [model.gene_ids[gene] for gene in genes[order]], 1 - lost.sum(axis=1)
     lack = f"The data lack {len(names):,} of the model's genes, or hold no value for them"
@@ -130,23 +119,16 @@ def without_absent(model: Model, present: ndarray, notes: Notes) -> tuple[Model,
         np.array([np.sum((s.coef * s.spreads) ** 2) for s in some])
         for some in (model.scores, scores)
     )
-    added = np.maximum(after - before, 0) / np.maximum(
-        before, model.training.centroids.score_variance
-    )
+    variances = np.maximum(before, model.training.centroids.score_variance)
+    added = np.maximum(after - before, 0) / variances
     power = float(np.mean((1 + added) ** -0.5))
     if power < _LEAST_POWER or left.min() < _LEAST_WEIGHT:
         raise InputError(f"{lack}, and the rest cannot tell '{model.classes[left.argmin()]}'.")
-    causes = [f"{lack}; the others were weighted up."] if names else []
-    if model.sizer is not None and _lacks_sizes(model, present):
-        power *= model.sizer.power
-        causes.append("Each sample's depth or brightness was estimated from the panel's genes.")
-    if not causes:
-        return model, names
     error = model.training.balanced_error
     least = 0.5 / model.training.centroids.n_samples  # fewer errors would not have shown
     expected = max(ndtr(power * ndtri(np.clip(error, least, 0.5))), error)
     notes.warn(
-        f"{' '.join(causes)} Expect a balanced error of about {expected:.1%}, against {error:.1%} "
-        "with all genes."
+        f"{lack}; the others were weighted up. Expect a balanced error of about {expected:.1%}, "
+        f"against {error:.1%} with all genes."
     )
-    return replace(model, scores=scores).with_noise(1 / max(power, 0.1)), names
+    return replace(model, scores=scores).with_noise(1 / power), names

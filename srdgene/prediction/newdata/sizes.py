@@ -1,19 +1,16 @@
-"""Samples' sizes where the model's own normalisation cannot give them."""
+"""A sample's size where only a panel's genes were measured."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import ndarray
-from scipy import sparse
 
 from srdgene.matrix import Matrix
 from srdgene.prediction.newdata.centroids import known_means
-from srdgene.values.layout import densified, stored_values
-from srdgene.values.reference import weighted_totals
+from srdgene.values.layout import densified
 from srdgene.values.transform import Transform
 
 _RIDGES = np.geomspace(1e-3, 1e3, 13)
-_LARGEST_LOG = 30.0
 
 
 @dataclass(frozen=True)
@@ -28,22 +25,18 @@ class Sizer:
     means: ndarray  # of the logs
     weights: ndarray
     mean_size: float  # a log, too
-    power: float = 1.0  # the share of the classes' distance in SDs that such sizes leave
 
     @classmethod
-    def of(cls, genes: ndarray, raw: ndarray, sizes: ndarray) -> tuple["Sizer", ndarray]:
-        """A ridge regression on samples x `genes`, and each sample's size when it is held out."""
-        from sklearn.linear_model import Ridge, RidgeCV  # slow to import
-        from sklearn.model_selection import cross_val_predict
+    def of(cls, genes: ndarray, raw: ndarray, sizes: ndarray) -> "Sizer":
+        """A ridge regression on samples x `genes`."""
+        from sklearn.linear_model import RidgeCV  # slow to import
 
         positive = np.where(raw > 0, raw, np.inf)
         floors = np.where(np.isfinite(positive).any(axis=0), positive.min(axis=0), 1.0)
         logs = np.log(np.maximum(raw, 0) + floors)
         means = known_means(logs, axis=0)
-        logs, wanted = np.nan_to_num(logs - means), np.log(sizes)
-        ridge = RidgeCV(_RIDGES).fit(logs, wanted)
-        held_out = cross_val_predict(Ridge(ridge.alpha_), logs, wanted, cv=min(len(raw), 10))
-        return cls(genes, floors, means, ridge.coef_, float(ridge.intercept_)), np.exp(held_out)
+        ridge = RidgeCV(_RIDGES).fit(np.nan_to_num(logs - means), np.log(sizes))
+        return cls(genes, floors, means, ridge.coef_, float(ridge.intercept_))
 
     def transformed(self, block: Matrix, present: ndarray, transform: Transform) -> ndarray:
         """`block` holds the genes of the mask `present`."""
@@ -52,25 +45,4 @@ class Sizer:
             np.maximum(raw[:, (present.cumsum() - 1)[self.genes[own]]], 0) + self.floors[own]
         )
         sizes = np.exp(np.nan_to_num(logs - self.means[own]) @ self.weights[own] + self.mean_size)
-        return at_sizes(raw, sizes, transform)
-
-
-def at_sizes(raw: ndarray, sizes: ndarray, transform: Transform) -> ndarray:
-    return replace(transform, reference=None)(raw / sizes[:, None])
-
-
-def logged_total(block: Matrix) -> float | None:
-    """T, if every row is log(1 + x) of values that sum to T, as scanpy and Seurat leave cells."""
-    stored = stored_values(block)
-    if not stored.size or not 0 <= stored.min() < stored.max() < _LARGEST_LOG:
-        return None
-    totals = weighted_totals(block.expm1() if sparse.issparse(block) else np.expm1(block))
-    totals = totals[totals > 0]
-    return float(totals.mean()) if np.allclose(totals, totals.mean(), rtol=2e-3) else None
-
-
-def relogged(block: Matrix, factor: float) -> Matrix:
-    """log(1 + factor x) from log(1 + x)."""
-    if sparse.issparse(block):
-        return (block.expm1() * factor).log1p()
-    return np.log1p(np.expm1(block) * factor)
+        return replace(transform, reference=None)(raw / sizes[:, None])

@@ -11,7 +11,6 @@ from srdgene.matrix import Matrix
 from srdgene.prediction.metrics import wrongness
 from srdgene.prediction.newdata.centroids import Centroids, Samples, depths_of
 from srdgene.prediction.newdata.novelty import Novelty, distances_of
-from srdgene.prediction.newdata.sizes import logged_total
 from srdgene.prediction.predictor import Predictor
 from srdgene.study.sampling import cap_each
 from srdgene.study.setup import Setup
@@ -28,7 +27,6 @@ class TrainingSummary:
     novelty: Novelty
     are_cells: bool
     balanced_error: float  # out of fold
-    logged_total: float | None  # if the values came normalised to a total and logged
 
     def novelty_of(self, samples: Samples) -> ndarray:
         return self.novelty(distances_of(samples, self.centroids), samples.depths)
@@ -67,17 +65,12 @@ def summarise(
     for out in (folds == fold for fold in np.unique(folds)):
         centroids = Centroids.of(genes, samples.take(~out), classes[~out])
         held_out[out] = distances_of(samples.take(out), centroids)
-    centroids, total = Centroids.of(genes, samples, classes), None
-    if setup.values.transform.kind == "none":
-        some = study.outcome.rows[rows[:: len(rows) // 20 + 1]]
-        total = logged_total(setup.values.source.read(some))
     return TrainingSummary(
         sizes / sizes.sum(),
-        centroids,
+        Centroids.of(genes, samples, classes),
         Novelty.of(samples, held_out, are_cells=study.assay.are_cells),
         study.assay.are_cells,
         error,
-        total,
     )
 
 
