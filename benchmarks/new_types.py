@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import scanpy as sc
 from cohorts import calls, trained
-from common import arguments, available, load, logged, most_variable, show
+from common import arguments, available, load, logged, show
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
@@ -34,9 +34,13 @@ def studies(folder):
     yield "pbmc68k_reduced", labelled(sc.datasets.pbmc68k_reduced().raw.to_adata(), "bulk_labels")
 
 
-def peer_novelties(X, labels, train):
-    """How far each cell's best correlation with a centroid falls short of that of its depth."""
-    X, novelties = most_variable(X, 2000), {}
+def peer_novelties(X, labels, train, choosing):
+    """How far each cell's best correlation with a centroid falls short of that of its depth.
+
+    The genes are the most variable among the cells of the mask `choosing`.
+    """
+    variances = X[choosing].power(2).mean(axis=0) - X[choosing].mean(axis=0) ** 2
+    X, novelties = X[:, np.sort(np.argsort(-variances)[:2000])].toarray(), {}
     depth = np.log1p((X > 0).sum(axis=1))
     centred = X - X[train].mean(axis=0)
     forms = {"logs": X, "centred": centred, "z-scores": centred / (X[train].std(axis=0) + 1e-6)}
@@ -60,9 +64,11 @@ def left_out(options):
             unassigned[~train] = calls(cells[~train], model) == "unassigned"
             lost = unassigned[known].mean()
             row = {"study": name, "left out": kind, "known": lost, "new": unassigned[new].mean()}
-            for form, novelty in peer_novelties(X, labels, train).items():
-                cut = np.quantile(novelty[known], 1 - max(lost, KNOWN_CELLS))
-                row[f"peer on {form}"] = np.mean(novelty[new] > cut)
+            # Chosen among all cells, the genes include the markers of the type that is left out.
+            for genes, choosing in {"all": np.ones_like(train), "reference": train}.items():
+                for form, novelty in peer_novelties(X, labels, train, choosing).items():
+                    cut = np.quantile(novelty[known], 1 - max(lost, KNOWN_CELLS))
+                    row[f"peer on {form}, genes of {genes}"] = np.mean(novelty[new] > cut)
             rows.append(row)
     show("The share unassigned; the peers may lose 3% of known cells, or as many as we do", rows)
     by_study = pd.DataFrame(rows).drop(columns="left out").groupby("study", sort=False)
@@ -109,8 +115,22 @@ def cell_lines(options):
     show("Cell lines of another protocol", rows)
 
 
+def stimulated(options):
+    """Interferon shifts each type in its own way, which no alignment can take off."""
+    cells = load("kang", options.data)
+    is_control, cells = (cells.obs["condition"] == "ctrl").to_numpy(), labelled(cells, "label")
+    found = calls(cells[~is_control], trained(cells[is_control], donor=None))
+    truth = cells.obs["label"].to_numpy()[~is_control]
+    table = pd.DataFrame({"right": found == truth, "unassigned": found == "unassigned"})
+    rows = table.groupby(truth).mean().rename_axis("type").reset_index().to_dict("records")
+    show(
+        "Stimulated cells of kang, named from its controls",
+        [*rows, {"type": "all", **table.mean()}],
+    )
+
+
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (cell_lines, left_out)}
+    PARTS = {part.__name__: part for part in (cell_lines, left_out, stimulated)}
     OPTIONS = arguments(
         __doc__, PARTS, repeats=(20, "draws of a query"), seed=(1, "of the draws and splits")
     )

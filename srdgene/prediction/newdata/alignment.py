@@ -13,7 +13,7 @@ from scipy.stats import norm
 
 from srdgene.matrix import Matrix
 from srdgene.prediction.newdata.centroids import Centroids, Samples, known_means
-from srdgene.prediction.newdata.clusters import NEW, Clusters
+from srdgene.prediction.newdata.clusters import NO_CLASS, Clusters
 from srdgene.prediction.newdata.novelty import distances_of
 from srdgene.prediction.newdata.scorer import Scorer
 from srdgene.values.alignment import GeneMoments, between_classes, match_moments
@@ -31,13 +31,10 @@ def align_at_shown_shares(given: Scorer, values: Matrix, covariates: ndarray) ->
         return None
     if training.are_cells:
         clusters = Clusters(unaligned, training.centroids)
-        classes = clusters.classes(unaligned)
-        values, covariates = values[classes != NEW], covariates[classes != NEW]
-        shares = np.bincount(classes[classes != NEW], minlength=len(training.shares))
-        scorer, known = _settled(given, values, covariates, shares / shares.sum())
-        scorer = replace(
-            scorer, in_new_cluster=lambda *block: clusters.classes(given.samples(*block)) == NEW
-        )
+        fit = clusters.classes != NO_CLASS
+        shares = np.bincount(clusters.classes[fit], minlength=len(training.shares)) / fit.sum()
+        scorer, known = _settled(given, values[fit], covariates[fit], shares)
+        scorer = replace(scorer, in_new_cluster=lambda *b: clusters.are_new(given.samples(*b)))
     else:
         shares = _shares(_settled(given, values, covariates, training.shares)[1])
         # Too large a share of a rare class bears itself out, so it is approached from below too.

@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 from srdgene.prediction.newdata.centroids import Centroids, Samples, floored
 from srdgene.values.layout import filled_with_means
 
-NEW = -1
-_FEWEST_CELLS = 18  # fewer are often doublets
+NO_CLASS = -1
+_FEWEST_CELLS = 18  # of a new type; fewer are often doublets, and are judged one by one
 _LEAST_COSINE = 0.8  # as a share of the best one; set on cell lines, whose doublets come near it
 
 
@@ -24,15 +24,15 @@ class Clusters:
 
         values, n_classes = filled_with_means(cells.values), len(centroids.means)
         n_clusters = min(len(values) // (2 * _FEWEST_CELLS), 2 * n_classes + 4) + 2
-        self._k_means = KMeans(n_clusters, n_init=3, random_state=0)
-        codes = self._k_means.fit_predict(values)
-        values = values - centroids.covariate_effects(cells.covariates)
-        measured = ~np.isnan(cells.values).all(axis=0)
-        self._classes = _classes_of(codes, values[:, measured], centroids, measured)
+        self._k_means = KMeans(n_clusters, n_init=3, random_state=0).fit(values)
+        codes, measured = self._k_means.labels_, ~np.isnan(cells.values).all(axis=0)
+        values -= centroids.covariate_effects(cells.covariates)
+        classes = _classes_of(codes, values[:, measured], centroids, measured)
+        self.classes = classes[codes]  # of each cell's cluster
+        self._are_new = (classes == NO_CLASS) & (np.bincount(codes) >= _FEWEST_CELLS)
 
-    def classes(self, cells: Samples) -> ndarray:
-        """The class of each cell's cluster, or `NEW`."""
-        return self._classes[self._k_means.predict(filled_with_means(cells.values))]
+    def are_new(self, cells: Samples) -> ndarray:
+        return self._are_new[self._k_means.predict(filled_with_means(cells.values))]
 
 
 def _classes_of(codes: ndarray, values: ndarray, centroids: Centroids, genes: ndarray) -> ndarray:
@@ -57,6 +57,4 @@ def _classes_of(codes: ndarray, values: ndarray, centroids: Centroids, genes: nd
     from_first = cosines(first)
     second, second_class, first_class = np.unravel_index(from_first.argmax(), from_first.shape)
     fits = np.maximum(from_first[..., first_class], cosines(int(second))[..., second_class])
-    are_large = sizes >= _FEWEST_CELLS  # the cells of the others are judged one by one
-    fit_none = fits.max(axis=1) < _LEAST_COSINE * fits.max()
-    return np.where(are_large & fit_none, NEW, fits.argmax(axis=1))
+    return np.where(fits.max(axis=1) < _LEAST_COSINE * fits.max(), NO_CLASS, fits.argmax(axis=1))

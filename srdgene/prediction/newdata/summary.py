@@ -8,6 +8,7 @@ from numpy import ndarray
 from srdgene.fitting.linear import LinearModel
 from srdgene.fitting.splits import assign_folds
 from srdgene.matrix import Matrix
+from srdgene.prediction.calibration import class_scores
 from srdgene.prediction.metrics import wrongness
 from srdgene.prediction.newdata.centroids import Centroids, Samples, depths_of
 from srdgene.prediction.newdata.novelty import Novelty, distances_of
@@ -49,6 +50,12 @@ def summarise(
     classes, n_classes = study.outcome.targets[rows], by_class.shape[1]
     sizes = np.bincount(classes)
     error = float(np.mean(np.bincount(classes, wrongness(by_class, classes)) / sizes))
+    # Each fold has a mixer of its own, so the saved one's scores show the classes better. A panel's
+    # are not out of fold.
+    if len(predictor.mixed_rows) and not is_panel:
+        rows, typical = predictor.mixed_rows, typical[np.searchsorted(rows, predictor.mixed_rows)]
+        by_class = class_scores(predictor.mixed_scores, has_baseline=study.outcome.has_baseline)
+        classes = study.outcome.targets[rows]
     too_few = np.bincount(classes[typical], minlength=n_classes) < 3
     places = np.flatnonzero(typical | too_few[classes])
     cap = max(_MOST_SAMPLES // n_classes, _LEAST_PER_CLASS)
