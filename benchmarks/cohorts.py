@@ -76,13 +76,16 @@ def platforms(options):
         for label in "10":
             own = (data[test].obs["label"] == label).to_numpy()
             table = sg.tl.predict(data[test][own], models[train])
-            found, in_company = table["predicted"], calls(data[test], models[train])[own]
+            found, whole = table["predicted"], sg.tl.predict(data[test], models[train])[own]
+            wrong_in_whole = whole["predicted"] == str(1 - int(label))
             wrong = (found != label) & (found != "unassigned")
             lone.append(
                 {"trained on": train, "tested on": test, "ER": label}
                 | {"right": np.mean(found == label), "unassigned": np.mean(found == "unassigned")}
                 | {"wrong": wrong.mean(), "surest of those": table["probability"][wrong].max()}
-                | {"wrong in the whole cohort": np.mean(in_company == str(1 - int(label)))}
+                | {"wrong above 0.9": np.mean(wrong & (table["probability"] > 0.9))}
+                | {"wrong in the whole cohort": wrong_in_whole.mean()}
+                | {"there above 0.9": np.mean(wrong_in_whole & (whole["probability"] > 0.9))}
             )
     rows.append({"trained on": "mean", **pd.DataFrame(rows).iloc[:, 2:].mean()})
     show("ER status in another cohort: balanced error, with unassigned samples as errors", rows)

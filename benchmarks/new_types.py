@@ -19,6 +19,7 @@ STUDIES = {
     "tal1_embryo": "cell_type",
     "cell_lines_celseq": "cell_line",
     "cell_lines_dropseq": "cell_line",
+    "glioblastoma": "patient_id",
 }
 KNOWN_CELLS = 0.03
 

@@ -198,4 +198,4 @@ class Model:
         yield "training", bool((np.linalg.eigvalsh(scatters + scatters.swapaxes(1, 2)) > 0).all())
         yield "training", novelty.means.shape == novelty.slopes.shape == novelty.spreads.shape
         yield "training", novelty.spreads.shape == (2,) and all(novelty.spreads > 0)
-        yield "training", 0 <= training.balanced_error <= 1
+        yield "training", 0 <= training.balanced_error <= 1 and novelty.limit >= 0

@@ -12,7 +12,7 @@ from srdgene.prediction.model import Model
 
 GONE = object()
 DAMAGES = [GONE, None, "text", float("nan"), float("inf"), 10**400, [], {}, [None], [[1], 2], True]
-MAY_BE_NULL = {"reference", "transform", "shapes", "sizer", "levels"}
+MAY_BE_NULL = {"reference", "transform", "sizer", "levels"}
 OLD = Path(__file__).parents[1] / "results" / "release_0_1_0"
 
 

@@ -109,12 +109,12 @@ def test_golubs_test_set(shared, quick_select):
     assert (predicted != test.obs["label"]).sum() <= 2
 
 
-def test_a_model_of_raw_reads_raw_and_takes_off_a_level(quick_select, caplog):
+def test_a_model_of_raw_reads_raw_and_aligns_other_values(quick_select, caplog):
     adata = sg.datasets.simulate(n_genes=50, n_relevant=20)
     adata.raw = anndata.AnnData(adata.X + 9, var=adata.var)
     result = quick_select(adata, use_raw=True)
     assert (sg.tl.predict(adata, result)["predicted"] == adata.obs["label"]).mean() > 0.9
-    assert "all round" not in caplog.text
+    assert "were aligned" not in caplog.text
     lower = sg.tl.predict(adata, result, use_raw=False)
     assert (lower["predicted"] == adata.obs["label"]).mean() > 0.9
-    assert "by -9 all round" in caplog.text
+    assert "were aligned" in caplog.text

@@ -20,6 +20,7 @@ from srdgene.values.alignment import GeneMoments, between_classes, match_moments
 
 _FEWEST_SAMPLES, _MOST_ROUNDS = 15, 10
 _DECISIVE = np.log(20)
+_MOST_SAMPLES = 150  # more would prove only that one cloud is not quite normal
 _MORE_ROOM = 1.5  # on another platform, samples of known classes fit less evenly
 _LEAST_AGREEMENT = 0.8  # true classes give about 0.9 or more
 
@@ -70,8 +71,9 @@ def _form_groups(samples: Samples) -> bool:
     _, groups, sizes = np.unique(samples.called, return_inverse=True, return_counts=True)
     means = np.bincount(groups, along) / sizes
     in_groups = norm.logpdf(along[:, None], means, np.std(along - means[groups]) + 1e-9)
-    as_one = norm.logpdf(along, 0, along.std() + 1e-9)
-    return bool((logsumexp(in_groups, axis=1, b=sizes / len(along)) - as_one).sum() > _DECISIVE)
+    leads = logsumexp(in_groups, axis=1, b=sizes / len(along))
+    leads -= norm.logpdf(along, 0, along.std() + 1e-9)
+    return bool(leads.mean() * min(len(along), _MOST_SAMPLES) > _DECISIVE)
 
 
 def _agreement(samples: Samples, centroids: Centroids) -> float:

@@ -36,13 +36,12 @@ def test_a_type_that_training_lacked_is_unassigned(of_five, company):
 
 
 @pytest.mark.parametrize("total", [100, 1e6])
-def test_cells_scaled_to_another_total_get_the_same_classes(quick_select, total):
+def test_cells_scaled_to_another_total_get_no_wrong_names(quick_select, total):
     model, new = quick_select(logged(cells(1, range(3)), 1e4), n_permutations=0), cells(2, range(3))
-    same, other = (sg.tl.predict(logged(new, t), model) for t in (1e4, total))
-    pd.testing.assert_frame_equal(other, same, atol=1e-4)
-    # Without some genes the total is no longer plain.
-    part = sg.tl.predict(logged(new, total)[:, :350], model)["predicted"]
-    assert ((part == new.obs["label"]) | (part == "unassigned")).mean() > 0.97
+    for genes in (slice(None), slice(350)):
+        found = sg.tl.predict(logged(new, total)[:, genes], model)["predicted"]
+        assert ((found == new.obs["label"]) | (found == "unassigned")).mean() > 0.97
+        assert (found == new.obs["label"]).mean() > 0.9
 
 
 def test_blank_genes_count_as_absent_ones_in_any_layout(of_five):

@@ -76,3 +76,15 @@ def test_the_cell_lines_of_another_protocol(shared, quick_select):
     known = truth.isin(reference.obs["cell_line"])
     assert (predicted == truth)[known].mean() >= 0.95
     assert (predicted == "unassigned")[~known].mean() >= 0.7
+
+
+def test_a_model_of_many_types_is_stored_and_names_them(quick_select):
+    def many(seed):
+        kind = np.repeat(np.arange(27), 12)
+        means = np.where(np.arange(135) // 5 == kind[:, None], 12.0, 0.5)
+        obs = pd.DataFrame({"label": [f"type{k}" for k in kind]}).rename(index=str)
+        return anndata.AnnData(np.random.default_rng(seed).poisson(means), obs=obs)
+
+    model, new = sg.get.model(quick_select(many(1), n_permutations=0)), many(2)
+    assert len(model["training"]["centroids"]["score_scatters"]) == 1
+    assert (sg.tl.predict(new, model)["predicted"] == new.obs["label"]).mean() > 0.9

@@ -77,11 +77,20 @@ def test_z_scores_are_aligned_for_a_model_with_covariates(arrays, quick_select):
     assert confidently_wrong(with_values(new, (new.X - new.X.mean(0)) / new.X.std(0)), old) == 0
 
 
-@pytest.mark.parametrize("n", [1, 50])
-def test_a_level_added_to_every_value_is_taken_off(arrays, trained, n):
-    new = arrays(2, n, share=0)
-    higher, same = (sg.tl.predict(with_values(new, new.X + add), trained) for add in (1, 0))
-    assert higher["predicted"].equals(same["predicted"])
+def test_a_level_added_to_every_value_is_a_shift_like_any_other(arrays, trained):
+    whole, controls = arrays(2), arrays(2, 50, share=0)
+    assert error(with_values(whole, whole.X + 1), trained) < 0.05
+    for new in (controls, controls[:1]):
+        table = sg.tl.predict(with_values(new, new.X + 1), trained)
+        assert table["probability"].isna().all()
+
+
+def test_broken_samples_do_not_bend_an_alignment(arrays, trained):
+    new = arrays(2, shifted=True)
+    new.X[:3] = np.random.default_rng(0).normal(0, 5, (3, 200))
+    predicted = sg.tl.predict(new, trained)["predicted"]
+    assert (predicted[:3] == "unassigned").all()
+    assert (predicted == new.obs["label"])[3:].mean() > 0.95
 
 
 @pytest.mark.parametrize("value", [np.nan, 0.0])
@@ -134,3 +143,10 @@ def test_a_few_telling_genes_among_thousands_are_enough_to_align(quick_select):
     model, new = quick_select(cohort(1, 70), n_permutations=0), cohort(2, 50)
     new.X += np.random.default_rng(0).normal(0, 1, 2000)
     assert error(new, model) < 0.1
+
+
+def test_er_negative_tumours_alone_get_no_sure_wrong_call(shared, quick_select):
+    vdx, nki = (anndata.read_h5ad(shared / "cohorts" / f"breast_{n}.h5ad") for n in ("vdx", "nki"))
+    table = sg.tl.predict(nki[nki.obs["er"] == 0], quick_select(vdx, "er", n_permutations=0))
+    assert not (table["probability_1"] > 0.9).any()
+    assert (table["predicted"] == "1").sum() <= 8  # in the whole cohort, seven of them are
