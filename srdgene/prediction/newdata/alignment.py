@@ -21,7 +21,8 @@ from srdgene.values.alignment import GeneMoments, between_classes, match_moments
 _FEWEST_SAMPLES, _MOST_ROUNDS = 15, 10
 _DECISIVE = np.log(20)
 _MOST_SAMPLES = 150  # more would prove only that one cloud is not quite normal
-_MORE_ROOM = 1.5  # on another platform, samples of known classes fit less evenly
+# On another platform known classes fit less evenly in their genes, and their scores draw together.
+_MORE_ROOM = (2.0, np.inf)
 _LEAST_AGREEMENT = 0.8  # true classes give about 0.9 or more
 
 
@@ -111,8 +112,7 @@ def align_at(shares: ndarray, scorer: Scorer, values: Matrix, covariates: ndarra
     gains[genes] *= alignment.gains
     offsets[genes] = alignment.gains * offsets[genes] + alignment.offsets
     scorer = replace(scorer, gains=gains, offsets=offsets)
-    # Novelty now counts from this cohort's typical sample.
     novelty, samples = model.training.novelty, scorer.samples(values, covariates)
     level = distances_of(samples, centroids) - np.outer(samples.depths, novelty.slopes)
-    usual, limit = np.median(level, axis=0), _MORE_ROOM * novelty.limit
-    return replace(scorer, model=model.with_novelty(means=usual, limit=limit))
+    model = model.with_novelty(means=np.median(level, axis=0), spreads=novelty.spreads * _MORE_ROOM)
+    return replace(scorer, model=model)

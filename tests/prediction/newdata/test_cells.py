@@ -41,7 +41,7 @@ def test_cells_scaled_to_another_total_get_no_wrong_names(quick_select, total):
     for genes in (slice(None), slice(350)):
         found = sg.tl.predict(logged(new, total)[:, genes], model)["predicted"]
         assert ((found == new.obs["label"]) | (found == "unassigned")).mean() > 0.97
-        assert (found == new.obs["label"]).mean() > 0.9
+        assert (found == new.obs["label"]).mean() > 0.95
 
 
 def test_blank_genes_count_as_absent_ones_in_any_layout(of_five):

@@ -29,7 +29,8 @@ def of_three(quick_select):
 
 @pytest.mark.parametrize("align", ["auto", "yes"])
 @pytest.mark.parametrize(
-    "sizes", [[80, 80, 80], [80, 80, 80, 30], [50, 50, 50, 120, 105], [100, 0, 40, 140]]
+    "sizes",
+    [[80, 80, 80], [500, 30, 8], [80, 80, 80, 30], [50, 50, 50, 120, 105], [100, 0, 40, 140]],
 )
 def test_new_types_neither_block_the_alignment_nor_take_a_name(of_three, sizes, align, caplog):
     new = cells(2, sizes, shifted=True)
