@@ -16,7 +16,7 @@ from srdgene.prediction.newdata.scorer import Scorer
 Align = Literal["auto", "yes", "no"]
 _FEWEST_TO_ALIGN = 5
 _SHIFT = 0.5  # in SDs; less moves a score by less than a class's own spread
-_MISFIT = 1.5  # a novelty that most ordinary samples stay under
+_MISFIT = 1.0  # a novelty that most ordinary samples stay under
 _SOME_ALIKE = 0.2  # if so many samples are alike and show no shift, the others are of new classes
 
 
