@@ -8,20 +8,31 @@ from srdgene.lazy import lazy_names
 if TYPE_CHECKING:
     from srdgene import datasets, get, pl, pp, report, tl
     from srdgene.errors import InputError
-    from srdgene.estimators import SRDClassifier, SRDClassifierCV, StabilitySelector
+    from srdgene.estimators import (
+        SRDClassifier,
+        SRDClassifierCV,
+        SRDRegressorCV,
+        SRDSurvivalCV,
+        StabilitySelector,
+    )
     from srdgene.reading import read
     from srdgene.solver.path import srd_path
+    from srdgene.solver.response_paths import cox_path, regression_path
 
 __all__ = [
     "InputError",
     "SRDClassifier",
     "SRDClassifierCV",
+    "SRDRegressorCV",
+    "SRDSurvivalCV",
     "StabilitySelector",
+    "cox_path",
     "datasets",
     "get",
     "pl",
     "pp",
     "read",
+    "regression_path",
     "report",
     "srd_path",
     "tl",
@@ -31,6 +42,8 @@ _find = lazy_names(
     __name__,
     {name: name for name in ("datasets", "get", "pl", "pp", "report", "tl")}
     | dict.fromkeys(("SRDClassifier", "SRDClassifierCV", "StabilitySelector"), "estimators")
+    | dict.fromkeys(("SRDRegressorCV", "SRDSurvivalCV"), "estimators")
+    | dict.fromkeys(("cox_path", "regression_path"), "solver.response_paths")
     | {"InputError": "errors", "read": "reading", "srd_path": "solver.path"},
 )
 

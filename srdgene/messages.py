@@ -64,8 +64,14 @@ class Notes:
     decisions: list[Decision] = field(default_factory=list)
 
     def decide(self, topic: str, decision: str, reason: str, option: str) -> None:
-        """Kept among the sentences too, but shown with the others, by `show_decisions`."""
+        """Kept among the sentences too, but shown with the others, by `show_decisions`.
+
+        It replaces an earlier decision on its topic.
+        """
         made = Decision(topic, decision, reason, option)
+        for earlier in [one for one in self.decisions if one.topic == topic and one != made]:
+            self.decisions.remove(earlier)
+            self.sentences.remove(earlier.sentence)
         if made not in self.decisions:
             self.decisions.append(made)
             self.sentences.append(made.sentence)

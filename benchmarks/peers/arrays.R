@@ -13,3 +13,14 @@ load_array <- function(name) {
 save_array <- function(values, name) {
   writeBin(c(NROW(values), as.double(values)), paste0("out_", name))
 }
+
+# The best of as many runs as fit in a second, and of two at least unless the first is long.
+seconds <- function(run) {
+  times <- c()
+  while (sum(times) < 1 || (length(times) < 2 && sum(times) < 10)) {
+    start <- Sys.time()
+    run()
+    times <- c(times, as.double(Sys.time() - start, units = "secs"))
+  }
+  min(times)
+}

@@ -3,16 +3,6 @@ suppressMessages(library(glmnet))
 source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "arrays.R"))
 
 balanced <- function(y) as.vector(1 / (length(unique(y)) * table(y)[as.character(y)]))
-# The best of as many runs as fit in a second, and of two at least unless the first is long.
-seconds <- function(run) {
-  times <- c()
-  while (sum(times) < 1 || (length(times) < 2 && sum(times) < 10)) {
-    start <- Sys.time()
-    run()
-    times <- c(times, as.double(Sys.time() - start, units = "secs"))
-  }
-  min(times)
-}
 peak_bytes <- function() {
   1024 * as.double(gsub("\\D", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE)))
 }

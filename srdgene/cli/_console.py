@@ -38,6 +38,7 @@ def _as_flag(name: str, value: Any) -> str:
         return flag.replace("--", "--no-")
     if value is NO_VALUE or value is True:
         return flag
+    value = "=".join(map(str, value)) if isinstance(value, tuple) else value
     return f"{flag} {'none' if value is None else shlex.quote(str(value))}"
 
 

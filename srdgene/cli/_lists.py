@@ -4,6 +4,7 @@ import csv
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from srdgene.errors import InputError
 
@@ -49,3 +50,11 @@ def conditions(texts: list[str] | None) -> dict[str, list[str]]:
             raise InputError(f"--where takes a column and its values, as COL=A,B, not '{text}'.")
         found.setdefault(column.strip(), []).extend(name_list(values))
     return found
+
+
+def event_and_values(text: str | None) -> tuple[str | None, Any]:
+    """From COL or COL=A,B: the column, and the `event` of Python."""
+    column, has_values, values = (text or "").partition("=")
+    if has_values and not name_list(values):
+        raise InputError(f"--event takes a column, or COL=VALUE, not '{text}'.")
+    return (column.strip(), (column.strip(), name_list(values))) if has_values else (text, text)

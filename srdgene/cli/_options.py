@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-_READING = "Reading"
+_READING, _STUDY = "Reading", "Study"
 
 Data = Annotated[
     list[str],
@@ -13,6 +13,28 @@ Data = Annotated[
         metavar="DATA...",
         help="An h5ad, table, workbook, 10x folder or GEO accession; or one file for each sample.",
         show_default=False,
+    ),
+]
+Outcome = Annotated[
+    str | None,
+    Option(
+        help="The column of a number, such as age or dose.", metavar="COL", rich_help_panel=_STUDY
+    ),
+]
+Time = Annotated[
+    str | None,
+    Option(
+        help="For survival: the column of times of follow-up.",
+        metavar="COL",
+        rich_help_panel=_STUDY,
+    ),
+]
+Event = Annotated[
+    str | None,
+    Option(
+        help="With --time: the column of events, and its value for one.",
+        metavar="COL[=VALUE]",
+        rich_help_panel=_STUDY,
     ),
 ]
 Samples = Annotated[

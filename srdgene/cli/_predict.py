@@ -11,7 +11,7 @@ from typer import Argument, Option
 from srdgene.atomic import replacing
 from srdgene.cli import _options as shared
 from srdgene.cli._console import command, logger, say, show
-from srdgene.cli._lists import name_list
+from srdgene.cli._lists import event_and_values, name_list
 from srdgene.cli._outputs import claim_file
 from srdgene.errors import InputError
 
@@ -25,8 +25,11 @@ def predict(
     groupby: Annotated[
         str | None, Option(help="Compare with the labels in this column.", metavar="COL")
     ] = None,
+    outcome: shared.Outcome = None,
+    time: shared.Time = None,
+    event: shared.Event = None,
     donor: Annotated[
-        str | None, Option(help="With --groupby: the column of patients.", metavar="COL")
+        str | None, Option(help="For a comparison: the column of patients.", metavar="COL")
     ] = None,
     cohort: Annotated[
         str, Option(help="The column of studies to align apart; or auto, or none.", metavar="COL")
@@ -49,22 +52,28 @@ def predict(
     force: shared.Force = False,
     quiet: shared.Quiet = False,
 ) -> None:
-    """Classify new samples with a saved model, and compare with their labels if known."""
+    """Predict new samples with a saved model, and compare with their outcome if it is known."""
     with command(quiet=quiet), ExitStack() as cleanup:
         from srdgene import read, report, tl
         from srdgene.report.tables import to_tsv
         from srdgene.tl._predict import load_model
         from srdgene.tl._validate import short_name
 
-        if donor is not None and groupby is None:
+        event_column, events = event_and_values(event)
+        compares = any(name is not None for name in (groupby, outcome, time, event))
+        if donor is not None and not compares:
             raise InputError("--donor is for the intervals of a comparison; add --groupby COL.")
         inputs = [model / "model.json" if model.is_dir() else model, *data, samples, annotation]
         if out is not None:
             comparison = [_beside(out), _beside(out).with_suffix(".html")]
-            for target in [out] if groupby is None else [out, *comparison]:
+            for target in [out, *comparison] if compares else [out]:
                 cleanup.enter_context(claim_file(target, inputs, force=force))
         loaded = load_model(model)
-        named = [name for name in (donor, cohort) if name not in (None, "auto", "none")]
+        named = [
+            name
+            for name in (donor, cohort, outcome, time, event_column)
+            if name not in (None, "auto", "none")
+        ]
         known = {*loaded.gene_ids, *chain(*loaded.gene_keys.values())} - {""}
         adata = read(
             data, samples, annotation, groupby=groupby, backed="auto", gene_ids=known,
@@ -74,15 +83,25 @@ def predict(
         )  # fmt: skip
         how: dict[str, Any] = {"layer": layer, "use_raw": use_raw or None, "cohort": cohort}
         how["align"] = align
-        if groupby is None:
+        if not compares:
             found, table = None, tl.predict(adata, loaded, **how)
         else:
-            found = tl.validate(adata, loaded, groupby, donor=donor, **how)
+            found = tl.validate(
+                adata, loaded, groupby, outcome=outcome, time=time, event=events, donor=donor, **how
+            )
             names = ", ".join(Path(path).resolve().name for path in data)
             found, table = found.naming(model=short_name(model), data=names), found.predictions
             say(f"{found!r}\n\n{found.calibration_in_words}")
         if out is None:
-            shown = ["sample", "label", "predicted", "probability", "nearest", "score"]
+            shown = [
+                "sample",
+                "label",
+                "predicted",
+                "predicted_low",
+                "predicted_high",
+                "probability",
+            ]
+            shown += ["nearest", "risk_group", "event_free", "score"]
             show(table, table.filter(shown))
             return
         out.parent.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from typer import Option
 
 from srdgene.cli import _options as shared
 from srdgene.cli._console import command, logger, show
-from srdgene.cli._lists import conditions, gene_list, list_files, name_list
+from srdgene.cli._lists import conditions, event_and_values, gene_list, list_files, name_list
 from srdgene.cli._outputs import check_writable, claim_folder, claim_h5ad, new_folder
 from srdgene.errors import InputError
 from srdgene.messages import Notes
@@ -32,6 +32,22 @@ def select(
     reference: Annotated[
         str | None,
         _in("Study", "The class to compare with, or A+B; by default the rest.", metavar="CLASS"),
+    ] = None,
+    outcome: shared.Outcome = None,
+    order: Annotated[
+        str | None, _in("Study", "With --outcome: its levels, from the lowest.", metavar="A,B,C")
+    ] = None,
+    outcome_scale: Annotated[
+        Literal["auto", "linear", "log"], _in("Study", "Follow the number itself, or its log.")
+    ] = "auto",
+    time: shared.Time = None,
+    event: shared.Event = None,
+    horizon: Annotated[
+        float | None, _in("Study", "The time for which survival is predicted.", metavar="TIME")
+    ] = None,
+    clinical: Annotated[
+        list[str] | None,
+        _in("Study", "A column that predicts beside the genes; repeatable.", metavar="COL"),
     ] = None,
     donor: Annotated[
         str,
@@ -65,9 +81,7 @@ def select(
     ] = "auto",
     clusters: Annotated[
         bool | None,
-        _in(
-            "Study", "Whether the classes are clusters of these values.", "--clusters/--no-clusters"
-        ),
+        _in("Study", "Whether the outcome was made from these values.", "--clusters/--no-clusters"),
     ] = None,
     where: Annotated[
         list[str] | None, _in("Study", "Use only these samples; repeatable.", metavar="COL=A,B")
@@ -160,7 +174,7 @@ def select(
     force: shared.Force = False,
     quiet: shared.Quiet = False,
 ) -> None:
-    """Rank the genes that tell the classes apart, and flag suspect labels."""
+    """Rank the genes that tell classes apart, or follow a number or survival."""
     with command(quiet=quiet), ExitStack() as cleanup:
         from srdgene import get, io, read, tl
         from srdgene.report.folder import FILES, write_folder
@@ -184,7 +198,12 @@ def select(
             raise InputError(
                 "A panel is a model, and with --no-model or --interaction there is none."
             )
+        event_column, events = event_and_values(event)
         columns = [
+            outcome,
+            time,
+            event_column,
+            *(clinical or ()),
             donor,
             cohort,
             size_factors,
@@ -216,7 +235,9 @@ def select(
             size_factors=size_factors, where=conditions(where), trust_labels=trust_labels,
             wrong_labels=wrong_labels, within=within, cohort=cohort, model=not no_model, rng=seed,
             zeros=zeros, genes_from=genes_from, clusters=clusters, interaction=interaction,
-            gene_sets=gene_sets, **workers,
+            gene_sets=gene_sets, outcome=outcome, order=name_list(order) or None,
+            outcome_scale=outcome_scale, time=time, event=events, horizon=horizon,
+            clinical=clinical or (), **workers,
         )  # fmt: skip
         if panel is not None:
             tl.panel(
@@ -259,6 +280,6 @@ def _top_genes(genes: Any) -> Any:
     tops = (own[is_first_of_its_gene(own)] for _, own in genes.groupby(lists))
     top = pd.concat(own.head(max(_SHOWN_GENES // n_groups, 3)) for own in tops)
     top = top.assign(gene=symbols_or_ids(top))
-    size = "frequency" if "frequency" in top else "log2_fold_change"
+    size = next(name for name in ("hazard_ratio", "frequency", "log2_fold_change") if name in top)
     columns = ["within", "group", "gene", "accession", "gene_name", size, "direction", "q_value"]
     return top[[name for name in columns if name in top]]

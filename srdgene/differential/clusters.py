@@ -1,4 +1,4 @@
-"""Classes that were found by clustering the same values, and so differ even in pure noise."""
+"""Clusters, or a score such as pseudotime: made from the same values, they fit even pure noise."""
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,14 @@ from srdgene.matrix import Matrix
 from srdgene.messages import Notes, option
 from srdgene.study.columns import crossed, is_constant_within, named_like, recorded_clusterings
 from srdgene.study.outcome import REST
+from srdgene.study.responses.response import Response
 from srdgene.study.setup import Setup
 from srdgene.study.study import Stream, Study
 from srdgene.values.layout import densified
 
 _CLUSTER_NAMES = r".*(cluster|leiden|louvain|kmeans|snnres).*"
+_SCORE_NAMES = r".*(pseudotime|latenttime|diffmap|umap|tsne|modulescore|g2mscore).*|dpt|pc\d+"
+_LEADING_COMPONENTS, _NEARLY_ALL = 5, 0.8  # and the share of a number's variance in them
 _CLUSTERED_GENES = 2000  # the usual number of variable genes
 _LEAST_SIZE, _MOST_READ = 100, 2000  # samples, and genes
 _POWER_STEPS = 12
@@ -52,11 +55,43 @@ def depth_terms(X: Matrix) -> ndarray:
 def are_clusters(adata: AnnData, setup: Setup, notes: Notes) -> bool:
     if setup.options.clusters is not None:
         return setup.options.clusters
-    if setup.design.labels_specimens or (reason := _why_clusters(adata, setup)) is None:
+    if setup.design.labels_specimens:
         return False
-    decision = "The classes were taken to be clusters of these same values."
-    notes.decide("Clusters", decision, reason, option("clusters", False))
-    return True
+    if isinstance(outcome := setup.study.outcome, Response):
+        decision = f"'{outcome.name}' was taken to be made from these same values."
+        reason = _why_derived(setup.study) if setup.options.outcome is not None else None
+    else:
+        decision = "The classes were taken to be clusters of these same values."
+        reason = _why_clusters(adata, setup)
+    if reason is not None:
+        notes.decide("Clusters", decision, reason, option("clusters", False))
+    return reason is not None
+
+
+def _why_derived(study: Study) -> str | None:
+    """Of a number, such as pseudotime."""
+    ranks, n = study.outcome.distinct, study.n_samples
+    if named_like(study.outcome.groups[0], _SCORE_NAMES):
+        return "The values cannot tell, and the column is named so."
+    if ranks.max() < n / 2 or min(study.X.shape) < _LEAST_SIZE:  # as what was set by design
+        return None
+    if study.assay.are_cells:
+        return "Nearly each cell has its own, and little else is known of a single cell."
+    X, rows = _standardised_part(study, _MOST_READ // 4)
+    components = np.linalg.eigh(X @ X.T)[1][:, -_LEADING_COMPONENTS:]
+    centred = ranks[rows] - ranks[rows].mean()
+    if np.sum((centred @ components) ** 2) > _NEARLY_ALL * centred @ centred:
+        return "Their leading principal components give it more exactly than anything measured."
+    return None
+
+
+def _standardised_part(study: Study, most_rows: int) -> tuple[ndarray, slice]:
+    """Some rows of the genes that are often seen, and which rows."""
+    (n, p) = study.X.shape
+    rows, genes = slice(None, None, -(-n // most_rows)), slice(None, None, -(-p // _MOST_READ))
+    X = np.nan_to_num(densified(study.X[rows][:, genes]))
+    X = X[:, (X != 0).sum(axis=0) >= 10]
+    return (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-30), rows
 
 
 def _why_clusters(adata: AnnData, setup: Setup) -> str | None:
@@ -76,10 +111,8 @@ def _splits_noise(study: Study) -> bool:
     """Whether all genes differ a little between the classes, in data that hold only noise."""
     if min(study.X.shape) < _LEAST_SIZE:
         return False
-    rows, genes = (slice(None, None, -(-size // _MOST_READ)) for size in study.X.shape)
-    X, codes = np.nan_to_num(densified(study.X[rows][:, genes])), crossed(study.outcome.codes[rows])
-    X = X[:, (X != 0).sum(axis=0) >= 10]
-    X = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-30)
+    X, rows = _standardised_part(study, _MOST_READ)
+    codes = crossed(study.outcome.codes[rows])
     (n, p), df = X.shape, codes.max()
     if not (p and df):
         return False

@@ -7,6 +7,8 @@ import numpy as np
 from numpy import ndarray
 
 from srdgene.differential.genes import Difference
+from srdgene.study.responses.numbers import Numbers
+from srdgene.study.responses.survival import Survival
 from srdgene.study.study import Study
 from srdgene.values.assay import Assay
 from srdgene.values.layout import weighted_means
@@ -15,7 +17,7 @@ _PRIOR_READS = 2.0  # added to each side's total
 
 
 class Effects(NamedTuple):
-    change: ndarray  # the log2 fold change, by gene
+    change: ndarray  # the log2 fold change, by gene; of a number, for each unit of it
     half_width: ndarray  # of its 95% interval
     means: ndarray  # side x gene
 
@@ -47,14 +49,15 @@ def effects_of(study: Study, difference: Difference, unit: ndarray | float = 1.0
     )
     weights = side_weights(study, difference.sides)
     means = side_means(study, difference.sides)
-    if assay.is_scaled:
+    if assay.is_scaled or isinstance(study.outcome, Survival):
         change = half_width = np.full(len(difference.effect), np.nan)
     elif of_reads or assay.form == "log":
         to_log2 = log2_per_unit(study)
         change, half_width = difference.effect * to_log2, difference.half_width * to_log2
     else:
         change, half_width = _ratio_of_amounts(difference, means, weights.sum(axis=1), assay)
-    return Effects(change, half_width, means)
+    gap = study.outcome.gap_of_halves if isinstance(study.outcome, Numbers) else 1.0
+    return Effects(change / gap, half_width / gap, means)
 
 
 def log2_per_unit(study: Study) -> float:

@@ -11,11 +11,13 @@ from srdgene.differential.clusters import clustering_inflation, depth_terms
 from srdgene.differential.labels.model import LabelModel, Sides
 from srdgene.differential.pairs import paired_again, with_one_rest, without_few_singles
 from srdgene.differential.tester import Significance, Tester, p_and_q
+from srdgene.differential.trends import trend_tester
 from srdgene.differential.units import Units
 from srdgene.matrix import Matrix
 from srdgene.running.runner import one_blas_thread
 from srdgene.study.columns import crossed
 from srdgene.study.outcome import Contrast
+from srdgene.study.responses.response import Response
 from srdgene.study.study import Stream, Study
 
 
@@ -69,11 +71,14 @@ def gene_tests(
 
     def test(number: int) -> GeneTest:
         contrast = study.outcome.contrasts[number]
-        own = _of_contrast(units, contrast)
+        own = units if isinstance(study.outcome, Response) else _of_contrast(units, contrast)
         tester = of_all if own is units else Tester(own, centred)
         least_inflation = clustering_inflation(study, number) if are_clusters else 1.0
         checks = n_permutations, least_inflation, study.rng(Stream.PERMUTATIONS)
         signs = contrast.signs(own.codes)
+        if isinstance(study.outcome, Response):
+            tester, label, per_side = trend_tester(study.outcome, own)
+            return _as_gene_test(tester.test(label, *checks), per_side, study.outcome.signs(0))
         given = _gene_test(own, Sides(signs, signs, 0.0), tester.test(signs, *checks))
         if (of_samples := labels.sides(number)) is None:
             return given
@@ -146,16 +151,21 @@ def _has_single_samples(study: Study) -> bool:
 
 
 def _gene_test(units: Units, sides: Sides, significance: Significance) -> GeneTest:
-    evidence, free = significance.evidence, units.nuisance.remove(sides.tested)
+    free = units.nuisance.remove(sides.tested)
     # What was tested is an instrument for the side, and of a slightly different size.
     per_side = 2 * (free @ free + 1e-12) / (free @ sides.expected + 1e-12)
+    return _as_gene_test(significance, per_side, (units.members > 0).T @ sides.expected)
+
+
+def _as_gene_test(significance: Significance, per_side: float, sides: ndarray) -> GeneTest:
+    evidence = significance.evidence
     spreads = evidence.spread[np.isfinite(evidence.z)]
     # Genes that vary little owe their t to luck more often (Tusher et al. 2001).
     noise = evidence.spread + 2 * (np.median(spreads) if len(spreads) else 0.0) + 1e-30
     difference = Difference(
         per_side * evidence.effect,
         abs(per_side) * evidence.half_width * significance.inflation,
-        (units.members > 0).T @ sides.expected,
+        sides,
     )
     return GeneTest(
         statistic=np.nan_to_num(evidence.z / significance.inflation),

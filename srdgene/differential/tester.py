@@ -37,6 +37,11 @@ class Tester:
         nuisance = self.units.nuisance
         return nuisance.df > 0 and bool(np.abs(nuisance.remove(label)).max() > 1e-3)
 
+    def evidence(self, label: ndarray, testable: ndarray) -> Evidence:
+        reads = self.units.reads
+        test = self.linear if reads is None else CountTest(self.units, reads)
+        return with_presence(test(label, testable), self.linear, label, least_detected(label))
+
     def test(
         self, label: ndarray, n_permutations: int, least_inflation: float, rng: np.random.Generator
     ) -> Significance:
@@ -46,8 +51,7 @@ class Tester:
         testable = (
             (linear.n_detected >= least) & (linear.n_reads >= telling_count(label)) & can_test
         )
-        test = linear if units.reads is None else CountTest(units, units.reads)
-        evidence = with_presence(test(label, testable), linear, label, least)
+        evidence = self.evidence(label, testable)
         if not (n_permutations and can_test):
             return Significance(
                 evidence, np.full(len(testable), np.nan), np.full(len(testable), np.nan), 1.0
@@ -72,7 +76,7 @@ def least_detected(labels: ndarray) -> int:
 
 
 def _smaller_side(labels: ndarray) -> int:
-    return int(min((labels > 0).sum(), (labels < 0).sum()))
+    return max(int(min((labels > 0).sum(), (labels < 0).sum())), 1)
 
 
 def p_and_q(z: ndarray) -> ndarray:

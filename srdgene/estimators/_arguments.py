@@ -15,11 +15,17 @@ from sklearn.utils.validation import validate_data
 from srdgene.errors import InputError
 from srdgene.matrix import Matrix
 from srdgene.solver.loss import Loss
+from srdgene.solver.response_paths import times_and_events
 from srdgene.study.design import Design
 from srdgene.study.outcome import Classes, Contrast
+from srdgene.study.responses.numbers import Numbers
+from srdgene.study.responses.response import Response
+from srdgene.study.responses.survival import Survival, check_events
 from srdgene.study.sampling import donors_per_class
 from srdgene.study.study import SCREEN, Settings, Study, ceiling_from, seed_from
 from srdgene.values.layout import stacked, suits_sparse
+
+_FOR_A_RESPONSE: Any = {"accept_sparse": "csr", "dtype": np.float32, "ensure_min_samples": 2}
 
 
 @dataclass(frozen=True)
@@ -54,23 +60,69 @@ class FitArguments:
             )
 
     def study(self, estimator: Any, **settings: Any) -> Study:
-        """With the settings that the estimators which resample have in common."""
-        cap = estimator.max_per_side
-        trust_labels = getattr(estimator, "trust_labels", False)
-        ceiling = ceiling_from(estimator.wrong_labels, trust_labels=trust_labels)
-        if ceiling >= SCREEN:
-            raise InputError("wrong_labels must be below 0.5 here; for a screen, use tl.select.")
-        chosen = Settings(
-            loss=Loss(estimator.loss, estimator.delta),
-            balanced=self.balanced,
-            seed=seed_from(estimator.random_state),
-            max_per_side=np.iinfo(np.int32).max if cap is None else cap,
-            wrong_labels=ceiling,
-            **settings,
-        )
-        X = stacked([(slice(None), self.X)], self.X.shape, as_sparse=suits_sparse(self.X))
         outcome = Classes.unnamed(self.codes, self.contrasts)
-        return Study(X, outcome, self.weights, chosen, Design(self.donors))
+        settings |= {"balanced": self.balanced}
+        return _study(estimator, self.X, outcome, self.weights, self.donors, **settings)
+
+
+def _study(
+    estimator: Any,
+    X: Matrix,
+    outcome: Classes,
+    weights: ndarray,
+    donors: ndarray | None,
+    **settings: Any,
+) -> Study:
+    """With the settings that the estimators which resample have in common."""
+    given, cap = estimator.get_params(), estimator.max_per_side
+    ceiling = ceiling_from(given.get("wrong_labels"), trust_labels=given.get("trust_labels", False))
+    if ceiling >= SCREEN:
+        raise InputError("wrong_labels must be below 0.5 here; for a screen, use tl.select.")
+    chosen = Settings(
+        loss=Loss(given.get("loss", Loss.name), given.get("delta", Loss.delta)),
+        seed=seed_from(estimator.random_state),
+        max_per_side=np.iinfo(np.int32).max if cap is None else cap,
+        wrong_labels=ceiling,
+        **settings,
+    )
+    X = stacked([(slice(None), X)], X.shape, as_sparse=suits_sparse(X))
+    return Study(X, outcome, weights, chosen, Design(donors))
+
+
+def numbers_study(
+    estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any, **settings: Any
+) -> tuple[Study, Numbers]:
+    X, y = validate_data(estimator, X, y, y_numeric=True, **_FOR_A_RESPONSE)
+    weights = _weights(y, sample_weight, None)
+    numbers = Numbers.of("y", rows := _weighted(weights), y[rows].astype(np.float64))
+    return _response_study(estimator, X, numbers, weights, groups, **settings), numbers
+
+
+def survival_study(
+    estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any, **settings: Any
+) -> Study:
+    times, events = times_and_events(y)
+    X, times = validate_data(estimator, X, times, **_FOR_A_RESPONSE)
+    weights = _weights(times, sample_weight, None)
+    check_events(events[rows := _weighted(weights)], "y")
+    survival = Survival.of("y", rows, times[rows], events[rows])
+    return _response_study(estimator, X, survival, weights, groups, **settings)
+
+
+def _response_study(
+    estimator: Any, X: Matrix, outcome: Response, weights: ndarray, groups: Any, **settings: Any
+) -> Study:
+    rows, donors = outcome.rows, None if groups is None else _group_codes(groups, weights > 0)
+    if donors_per_class(outcome.codes, donors).min() < 2:
+        raise InputError("Cross-validation needs two samples, or groups, in each half of y.")
+    X = X if len(rows) == len(weights) else X[rows]
+    return _study(estimator, X, outcome, weights[rows], donors, balanced=False, **settings)
+
+
+def _weighted(weights: ndarray) -> ndarray:
+    if not weights.any():
+        raise InputError("Every sample's weight is zero.")
+    return np.flatnonzero(weights)
 
 
 def check_arguments(
@@ -80,9 +132,7 @@ def check_arguments(
     X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=dtype)
     check_classification_targets(y)
     weights = _weights(y, sample_weight, estimator.class_weight)
-    kept = weights > 0
-    if not kept.any():
-        raise InputError("Every sample's weight is zero.")
+    kept = np.isin(np.arange(len(y)), _weighted(weights))
     classes, places = np.unique(y[kept], return_inverse=True)
     if len(classes) < 2:
         raise InputError("Two classes or more are needed, and the samples have only one class.")

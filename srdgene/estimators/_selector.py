@@ -1,5 +1,6 @@
 """`StabilitySelector`: the engine's gene selection as a scikit-learn transformer."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -10,18 +11,21 @@ from numpy import ndarray
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from srdgene.differential.genes import gene_tests
 from srdgene.differential.labels.model import LabelModel
 from srdgene.errors import InputError
-from srdgene.estimators._arguments import check_arguments
+from srdgene.estimators._arguments import check_arguments, numbers_study, survival_study
 from srdgene.fitting.plan import make_plan, permutations_for
 from srdgene.running.runner import Runner
 from srdgene.selection import engine
 from srdgene.selection.ranking import gene_orders, ranks_in_turn
-from srdgene.study.design import MIN_DONORS, design_of_donors
-from srdgene.study.study import Settings, check_counts
+from srdgene.solver.response_paths import is_survival
+from srdgene.study.design import MIN_DONORS, design_of_donors, design_of_response
+from srdgene.study.responses.response import Response
+from srdgene.study.study import Settings, Study, check_counts
 from srdgene.values.assay import assay_of
 from srdgene.values.prepare import sampled
 from srdgene.values.transform import Transform
@@ -30,12 +34,15 @@ _INSTEAD = "or select by threshold or max_features"
 
 
 class StabilitySelector(SelectorMixin, BaseEstimator):
-    """Keep the genes that differ between the classes, even when some labels are wrong.
+    """Keep the genes that differ between the classes, or that follow a number or survival.
 
     With more than two classes, each is set against the rest, and a gene is kept if any keeps it.
 
     Parameters
     ----------
+    outcome
+        What `y` is. "auto" takes scikit-survival's records as survival, numbers with fractions as
+        a number, and all else as classes. Say "number" for whole ones, such as ages or grades.
     fdr
         Keep the genes whose q-value is at most this, unless one of the next two is given.
     threshold
@@ -64,7 +71,7 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
         Each gene's place, from 1, as in `srdgene.get.genes`. With more than two classes, they
         take turns.
     support_, classes_
-        Which genes are kept, and the sorted labels.
+        Which genes are kept, and the sorted labels of classes.
 
     Examples
     --------
@@ -77,6 +84,7 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
     def __init__(
         self,
         *,
+        outcome: str = "auto",
         fdr: float = 0.1,
         threshold: float | None = None,
         max_features: int | None = None,
@@ -94,6 +102,7 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
+        self.outcome = outcome
         self.fdr = fdr
         self.threshold = threshold
         self.max_features = max_features
@@ -114,13 +123,13 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit on samples x genes, dense or sparse. Samples of a group stay in one fold."""
         self._check_parameters()
-        samples = check_arguments(self, X, y, sample_weight, groups, dtype=np.float32)
-        samples.require_in_each_class(MIN_DONORS)
-        study = samples.study(self, rule=self.rule)
-        design = study.design
-        if design.donors is not None:
+        study, in_class_order = self._study(X, y, sample_weight, groups)
+        design, outcome = study.design, study.outcome
+        if design.donors is not None and isinstance(outcome, Response):
+            design = design_of_response(outcome, design.donors)
+        elif design.donors is not None:
             own_labels = self.label_of == "cell"
-            design = design_of_donors(study.outcome.codes, design.donors, own_labels=own_labels)
+            design = design_of_donors(outcome.codes, design.donors, own_labels=own_labels)
         some = sampled(np.arange(study.n_samples), study.X.shape[1])
         assay = assay_of(study.X[some], Transform(), study.n_samples)
         study = replace(study, design=design, assay=assay)
@@ -128,7 +137,8 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
         n_permutations = permutations_for(study, self.n_permutations)
         runner = Runner(effective_n_jobs(self.n_jobs))
         selection = engine.select(study, plan, runner, with_predictor=False)
-        labels = LabelModel.fit(study) if n_permutations else LabelModel(study, [])
+        judges_labels = n_permutations and not isinstance(outcome, Response)
+        labels = LabelModel.fit(study) if judges_labels else LabelModel(study, [])
         found = selection.genes
         tests = gene_tests(study, labels, n_permutations, n_threads=runner.n_threads)
         if self._selects_by_fdr and not all(test.has_q_values for test in tests):
@@ -137,7 +147,7 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
                 f"groups, label_of='cell' if each row has its own label, {_INSTEAD}."
             )
         frequencies, scores, q_values, as_given = map(
-            samples.in_class_order,
+            in_class_order,
             (
                 [genes.count / plan.n_models for genes in found],
                 [genes.score for genes in found],
@@ -145,7 +155,6 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
                 [test.q_value_given_labels for test in tests],
             ),
         )
-        self.classes_ = samples.classes
         self.ranking_ = ranks_in_turn(
             gene_orders(study, [genes.count for genes in found], tests, self.fdr), tests
         )
@@ -155,6 +164,24 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
             for table in (frequencies, scores, q_values, as_given)
         )
         return self
+
+    def _study(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[Study, Callable[[Any], ndarray]]:
+        """The study, and what sorts a table by contrast as `classes_` are sorted."""
+        arguments = self, X, y, sample_weight, groups
+        self.__dict__.pop("classes_", None)  # left by a fit to classes
+        if is_survival(y):
+            return survival_study(*arguments, rule=self.rule), np.asarray
+        has_fractions = (
+            self.outcome == "auto" and y is not None and type_of_target(y) == "continuous"
+        )
+        if self.outcome == "number" or has_fractions:
+            return numbers_study(*arguments, rule=self.rule)[0], np.asarray
+        samples = check_arguments(*arguments, dtype=np.float32)
+        samples.require_in_each_class(MIN_DONORS)
+        self.classes_ = samples.classes
+        return samples.study(self, rule=self.rule), samples.in_class_order
 
     @property
     def _selects_by_fdr(self) -> bool:
@@ -167,6 +194,10 @@ class StabilitySelector(SelectorMixin, BaseEstimator):
         most = self.max_features
         if most is not None and not (isinstance(most, Integral) and most >= 1):
             raise InputError(f"max_features must be a whole number, 1 or more, not {most!r}.")
+        if self.outcome not in ("auto", "classes", "number"):
+            raise InputError(
+                f"outcome must be 'auto', 'classes' or 'number', not {self.outcome!r}."
+            )
         if self.label_of not in ("sample", "cell"):
             raise InputError(f"label_of must be 'sample' or 'cell', not {self.label_of!r}.")
         if self._selects_by_fdr and self.n_permutations == 0:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 from srdgene.fitting.training import TrainingSet
-from srdgene.solver.batch import largest_l1
+from srdgene.solver.batch import gradients
 
 L2S = (1.0, 10.0, 100.0)  # the paper's, which suit about 100 samples of thousands of genes
 SMALL_L2S = (0.01, 0.1)  # tried from the start where samples outnumber genes
@@ -75,9 +75,11 @@ def first_grid(training: TrainingSet, entry: Entry) -> PenaltyGrid:
         return entry.grid(np.array(settings.l2s), n_l1)
     # Among few genes a large ridge can hide the signal so well that all rows are equally bad.
     grid = entry.grid(np.array(SMALL_L2S + L2S if training.has_few_genes else L2S), n_l1)
-    # A rare class has too few samples to tell which genes to drop, so let nearly all in.
+    # A rare class has too few samples to tell which genes to drop, and a trend is mostly spread
+    # thinly over many. So let nearly all in.
     start, end = entry.first * np.array(_DENSE_L1S)
-    if _RARE * min((training.y > 0).sum(), (training.y < 0).sum()) < n and entry.affordable < start:
+    has_rare_side = _RARE * min((training.y > 0).sum(), (training.y < 0).sum()) < n
+    if (has_rare_side or training.is_trend) and entry.affordable < start:
         l1s = _falling(np.array([start]), max(end, entry.affordable), n_l1)
         grid = grid.joined(PenaltyGrid(np.array([_DENSE_L2]), l1s))
     return grid
@@ -89,12 +91,14 @@ def entry_of(training: TrainingSet, factors: ndarray) -> Entry:
     A model that one gene makes perfect would otherwise leave out all others that are as good.
     """
     weights = training.fit_weights()
-    gradients = largest_l1(training.design, training.y, weights, training.settings.loss)
-    entries = gradients / factors
+    slopes = training.slopes(weights)
+    steepness = np.abs(gradients(training.design, slopes))
+    entries = steepness / factors
     first = max(entries.max(), 1e-3)
     n = 1 / (weights @ weights)
-    by_chance = 2 * np.tanh(np.sqrt(2 * np.log(len(factors)) / n))
-    n_clear = min(int((gradients > by_chance).sum()), _CLEAR_GENES, len(factors) // 4)
+    at_full_correlation = np.linalg.norm(slopes) * np.sqrt(n) if training.is_trend else 2
+    by_chance = at_full_correlation * np.tanh(np.sqrt(2 * np.log(len(factors)) / n))
+    n_clear = min(int((steepness > by_chance).sum()), _CLEAR_GENES, len(factors) // 4)
     last = min(_MOST_GENES, len(entries))
     falling = -np.partition(-np.append(entries, 0.0), [n_clear, last])
     clear = np.clip(falling[n_clear], _DEEPER * first, _FIRST_L1 * first)

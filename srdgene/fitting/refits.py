@@ -20,11 +20,11 @@ _TOGETHER = 32  # paths in one batch, each of which holds several vectors of all
 def refits(whole: TrainingSet, splits: Sequence[Split], tuned: TunedModel) -> list[Refit]:
     """A model on each of the `splits` of `whole`, which is drawn from all samples."""
     l1s = tuned.l1s[::-_STRIDE][::-1]
-    found, last = [], len(l1s) - 1
+    found, last, beyond = [], len(l1s) - 1, whole.rows.max() + 1
     for start in range(0, len(splits), _TOGETHER):
-        included = np.ones((len(batch := splits[start : start + _TOGETHER]), whole.rows[-1] + 2))
+        included = np.ones((len(batch := splits[start : start + _TOGETHER]), beyond + 1))
         for row, split in zip(included, batch, strict=True):
-            row[np.minimum(split.held_out, whole.rows[-1] + 1)] = 0
+            row[np.minimum(split.held_out, beyond)] = 0
         included = included[:, whole.rows]
         # A small subsample can fall wholly into the held-out fold.
         lacks_a_side = (included @ (whole.y > 0) == 0) | (included @ (whole.y < 0) == 0)

@@ -1,20 +1,26 @@
 """The training set of one contrast, and the weights of its samples and genes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import ClassVar
 
 import numpy as np
 from numpy import ndarray
 
+from srdgene.fitting.joint import Joint
 from srdgene.fitting.splits import normalised
-from srdgene.solver.batch import Paths, solve_paths
-from srdgene.solver.design import DesignMatrix, standardise
-from srdgene.study.sampling import cap_each, donors_per_class, stands_for
-from srdgene.study.study import Settings, Study
+from srdgene.solver.batch import Paths, convex_slopes, solve_paths
+from srdgene.solver.design import DesignMatrix
+from srdgene.solver.kernels.paths import empty_intercept
+from srdgene.study.responses.response import Derivatives
+from srdgene.study.responses.unpenalised import Coefficients, logistic, regress
+from srdgene.study.sampling import donors_per_class
+from srdgene.study.study import Settings
 
 TUNING_TOL = 1e-3  # these fits only rank penalties
 _MANY_SAMPLES = 400  # from here one cross-validation is precise enough
+_LEAST_MARGIN = -0.3  # of a plausible label, on scores of unit size
 _BARRED = 1e15  # a penalty factor that no gradient overcomes
 
 
@@ -27,6 +33,14 @@ class TrainingSet:
     settings: Settings
     rng: np.random.Generator
     rows: ndarray  # of the study
+    clinical: ndarray  # samples x the last columns of the covariates, if any
+
+    is_trend: ClassVar[bool] = False
+
+    @property
+    def aims(self) -> ndarray:
+        """What held-out scores are judged against: the labels, or residuals with an SD of 1."""
+        return self.y
 
     @cached_property
     def has_few_genes(self) -> bool:
@@ -66,35 +80,35 @@ class TrainingSet:
             factors=factors,
         )
 
+    def slopes(self, weights: ndarray, scores: ndarray | None = None) -> ndarray:
+        """Of the loss's convex part in each sample's score; by default at the empty model."""
+        loss = self.settings.loss
+        at = empty_intercept(self.y, weights, float(loss.delta)) if scores is None else scores
+        return convex_slopes(loss, self.y, weights, at)
 
-def training_sets(
-    study: Study, rows: ndarray, contrasts: Sequence[int], *purpose: int
-) -> Iterator[TrainingSet]:
-    """For each contrast, its samples among `rows`. Contrasts on the same rows share a design."""
-    design, designed = None, rows[:0]
-    for contrast in contrasts:
-        rng = study.rng(*purpose, contrast)
-        used, y, weights = draw_sides(study, rows, contrast, rng)
-        if design is None or not np.array_equal(used, designed):
-            covariates = None if study.design.covariates is None else study.design.covariates[used]
-            design, designed = standardise(study.X, used, covariates=covariates), used
-        donors = None if study.design.donors is None else study.design.donors[used]
-        yield TrainingSet(design, y, weights, donors, study.settings, rng, used)
+    def plausible(self, scores: ndarray, trusted: ndarray) -> ndarray:
+        """The samples whose outcome these held-out scores do not contradict."""
+        return scores * self.y > _LEAST_MARGIN
 
+    def derivatives(self, scores: ndarray, weights: ndarray) -> Derivatives:
+        return logistic(self.y, scores, weights)
 
-def draw_sides(
-    study: Study, rows: ndarray, contrast: int, rng: np.random.Generator
-) -> tuple[ndarray, ndarray, ndarray]:
-    """The contrast's rows among `rows`, capped on each side, with their signs and weights."""
-    signs = study.outcome.signs(contrast)
-    rows = rows[signs[rows] != 0]
-    y, weights = signs[rows], study.weights[rows]
-    if not study.is_subsampled:
-        return rows, y, weights
-    sides = (y > 0).astype(np.int64)
-    donors = None if study.design.donors is None else study.design.donors[rows]
-    drawn = cap_each(sides, study.settings.max_per_side, rng, donors)
-    return rows[drawn], y[drawn], weights[drawn] * stands_for(sides, drawn)
+    def likelihood(self, trusted: ndarray | float = 1.0) -> Callable[[ndarray], Derivatives]:
+        """For fits without a penalty."""
+        return partial(self.derivatives, weights=self.fit_weights(trusted) * len(self.y))
+
+    def clinical_alone(self) -> Coefficients:
+        return regress(self.likelihood(), self.clinical)
+
+    def joint(
+        self, scores: ndarray, trusted: ndarray | float = 1.0, most_spread: float = np.inf
+    ) -> Joint:
+        """What a gene model with these held-out scores is finished with."""
+        if not self.clinical.size:
+            return Joint(1.0, np.empty(0), 0.0)
+        # All samples count: those that the genes contradict may be what the clinic explains.
+        joint = Joint.of(self.likelihood(), self.clinical, scores, most_spread)
+        return joint.times(unit_scale(joint(scores, self.clinical)[None], self.fit_weights())[0])
 
 
 def penalty_factors(design: DesignMatrix, *, moderated: bool = False, by: float = 1.0) -> ndarray:

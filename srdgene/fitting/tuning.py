@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
+from srdgene.fitting.drawing import training_sets
 from srdgene.fitting.grid import PenaltyGrid, Point, paper_grid
 from srdgene.fitting.linear import LinearModel
 from srdgene.fitting.resampling import HeldOut, score_rows
 from srdgene.fitting.splits import Split
-from srdgene.fitting.training import TrainingSet, penalty_factors, training_sets, unit_scale
+from srdgene.fitting.training import TrainingSet, penalty_factors, unit_scale
 from srdgene.fitting.validation import CrossValidation, cross_validate, inner_folds, search
 from srdgene.study.study import Stream, Study
 
@@ -43,7 +44,7 @@ class Refit:
 
 @dataclass(frozen=True)
 class TunedModel(Refit):
-    model: LinearModel  # scaled, so that its training scores have unit size
+    model: LinearModel  # of classes, scaled so that its training scores have unit size
     l1s: ndarray  # the way down to l1, since the ramp's solution depends on its start
     curve: Curve
 
@@ -56,10 +57,9 @@ def error_curve(validation: CrossValidation) -> Curve:
     keeps the best point's l2.
     """
     grid, folds, as_published = validation.grid, validation.folds, validation.as_published
-    wrong = 0.5 - 0.5 * np.sign(validation.scores * validation.y[:, None, None])
     n_folds = len(folds.training_weights)
     in_fold = folds.weights * (folds.of_sample == np.arange(n_folds)[:, None])
-    summed = np.tensordot(in_fold, wrong, 1)
+    summed = np.tensordot(in_fold, validation.mistakes, 1)
     errors = summed.sum(axis=0).round(12)
     by_fold = summed / in_fold.sum(axis=1)[:, None, None]
     standard_errors = by_fold.std(axis=0, ddof=1) / np.sqrt(n_folds)
@@ -83,6 +83,7 @@ def tune(training: TrainingSet, validation: CrossValidation) -> TunedModel:
     model = LinearModel.from_design(
         training.design, coef * scale, intercept * scale - validation.leans[row, place]
     )
+    model = training.joint(validation.scores[:, row, place]).applied_to(model)
     converged = bool(refit.converged.all() and validation.paths.converged.all())
     genes = model.genes
     return TunedModel(genes, coef[genes], float(l1s[-1]), l2, converged, model, l1s, curve)

@@ -1,6 +1,6 @@
 """Cross-validation of the penalties inside a training set, on a grid that follows the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,18 @@ class CrossValidation:
     leans: ndarray  # row x l1: what is taken off the scaled scores, to centre them
     scores: ndarray  # sample x row x l1: out of fold, scaled and centred
     as_published: bool = False
+    is_trend: bool = False  # whether `y` holds residuals, and not labels
+
+    @cached_property
+    def mistakes(self) -> ndarray:
+        """1 for a score on the wrong side; for a trend, the squared error at the best slope."""
+        if not self.is_trend:
+            return 0.5 - 0.5 * np.sign(self.scores * self.y[:, None, None])
+        weights = self.folds.weights
+        squares = np.tensordot(weights, self.scores**2, 1) + 1e-9
+        slopes = np.tensordot(weights * self.y, self.scores, 1) / squares
+        # The size of the slope, so that a score that points the wrong way is worse than none.
+        return (self.y[:, None, None] - np.abs(slopes) * self.scores) ** 2
 
     @cached_property
     def wrongness(self) -> ndarray:
@@ -47,6 +59,8 @@ class CrossValidation:
 
         Out of fold, the scores of a model with many genes shrink, however well they separate.
         """
+        if self.is_trend:
+            return self.mistakes
         sizes = np.sqrt(np.tensordot(self.folds.weights, self.scores**2, 1) + 1e-9)
         # As a kernel's bandwidth, the rounding narrows with the cube root of the samples.
         narrowing = (_TYPICAL_SIZE * self.folds.weights @ self.folds.weights) ** (-1 / 3)
@@ -68,15 +82,13 @@ class CrossValidation:
         return gain > max(np.linalg.norm(self.folds.weights * (gains - gain)), _LEAST_GAIN)
 
     def joined(self, other: "CrossValidation") -> "CrossValidation":
-        return CrossValidation(
-            self.grid.joined(other.grid),
-            self.folds,
-            self.factors,
-            self.y,
-            self.paths.joined(other.paths),
-            np.concatenate([self.scales, other.scales]),
-            np.concatenate([self.leans, other.leans]),
-            np.concatenate([self.scores, other.scores], axis=1),
+        return replace(
+            self,
+            grid=self.grid.joined(other.grid),
+            paths=self.paths.joined(other.paths),
+            scales=np.concatenate([self.scales, other.scales]),
+            leans=np.concatenate([self.leans, other.leans]),
+            scores=np.concatenate([self.scores, other.scores], axis=1),
         )
 
 
@@ -127,8 +139,9 @@ def cross_validate(
         if training.has_few_genes:
             leans -= ((scores @ folds.training_weights[..., None])[..., 0] * scales).mean(axis=1)
     return CrossValidation(
-        grid, folds, factors, training.y, paths, scales, leans, held_out - leans, as_published
-    )
+        grid, folds, factors, training.aims, paths, scales, leans, held_out - leans, as_published,
+        training.is_trend,
+    )  # fmt: skip
 
 
 def search(training: TrainingSet) -> CrossValidation:

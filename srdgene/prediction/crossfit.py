@@ -18,13 +18,13 @@ from srdgene.fitting.validation import CrossValidation, cross_validate, inner_fo
 
 _BEST_POINTS = 8  # of the grid
 _ROWS = 3  # of the grid, which the later rounds keep
-_LEAST_MARGIN = -0.3  # on scores of unit size
 
 
 class CrossFit(NamedTuple):
     model: LinearModel
     scores: ndarray  # of the training samples: out of fold, averaged over the rounds
     trusted: ndarray  # those whose label the scores do not contradict
+    spread_of_genes: float  # as in `Joint`
 
 
 def cross_fit(training: TrainingSet, validation: CrossValidation | None = None) -> CrossFit:
@@ -48,10 +48,13 @@ def cross_fit(training: TrainingSet, validation: CrossValidation | None = None) 
             shares = validation.scales * chosen / (chosen.sum() * (n_rounds - 1))
             round_coef, round_intercept = validation.paths.blend(shares.reshape(-1, best.shape[1]))
             coef, intercept = coef + round_coef, intercept + round_intercept - lean / (n_rounds - 1)
-        plausible = scores * y > _LEAST_MARGIN
+        plausible = training.plausible(scores, trusted)
         if training.n_donors(plausible) >= min(3, training.n_donors()):
             trusted = plausible
-    return CrossFit(LinearModel.from_design(design, coef, intercept), scores, trusted)
+    joint, model = training.joint(scores, trusted), LinearModel.from_design(design, coef, intercept)
+    return CrossFit(
+        joint.applied_to(model), joint(scores, training.clinical), trusted, joint.spread
+    )
 
 
 def _best_points(validation: CrossValidation, most: int | None = None) -> ndarray:

@@ -1,6 +1,6 @@
-"""95% intervals for errors and for the AUC.
+"""95% intervals for errors, the AUC and other figures.
 
-Each figure is a weighted mean of what the samples contribute. Its interval is Wilson's, which
+An error is a weighted mean of what the samples contribute. Its interval is Wilson's, which
 holds near 0 and 1 too, on the number of independent samples that would be as precise.
 """
 
@@ -12,6 +12,7 @@ from numpy import ndarray
 from scipy.special import stdtrit
 
 from srdgene.prediction.metrics import beaten
+from srdgene.study.responses.response import Figure
 
 _UPPER = 0.975
 _MOST_PER_SAMPLE = 2.5  # of an AUC's smaller side; Hanley and McNeil's formula gives 1.2 to 6
@@ -38,12 +39,12 @@ def balanced_share(values: ndarray, classes: ndarray, donors: ndarray | None) ->
     return share(values, 1 / np.bincount(classes)[classes], donors)
 
 
-def mean_auc(scores: ndarray, signs: ndarray, donors: ndarray | None) -> Estimate:
+def auc_figure(scores: ndarray, signs: ndarray) -> Figure:
     """The mean AUC of repeats x samples x contrasts of `scores`; `signs` is samples x contrasts.
 
-    The variance is DeLong's. Few or no discordant pairs say too little of it, hence the ceiling.
+    The influences are DeLong's.
     """
-    areas, influence, smallest = [], np.zeros(len(signs)), np.inf
+    areas, influence = [], np.zeros(len(signs))
     for column, sides in enumerate(signs.T):
         up, down = sides > 0, sides < 0
         for repeat in scores[:, :, column]:
@@ -51,10 +52,22 @@ def mean_auc(scores: ndarray, signs: ndarray, donors: ndarray | None) -> Estimat
             areas.append(wins.mean())
             influence[up] += (wins - areas[-1]) / len(wins)
             influence[down] += (losses - areas[-1]) / len(losses)
-        smallest = min(smallest, up.sum(), down.sum())
-    area = float(np.mean(areas))
-    size = _worth(area, _variance(influence / len(areas), donors))
+    return Figure(float(np.mean(areas)), influence / len(areas))
+
+
+def mean_auc(scores: ndarray, signs: ndarray, donors: ndarray | None) -> Estimate:
+    """Few or no discordant pairs say too little of the variance, hence the ceiling."""
+    area, influence = auc_figure(scores, signs)
+    smallest = min((signs > 0).sum(axis=0).min(), (signs < 0).sum(axis=0).min())
+    size = _worth(area, _variance(influence, donors))
     return _wilson(area, min(size, _MOST_PER_SAMPLE * smallest * signs.shape[1]), donors)
+
+
+def normal_interval(figure: Figure, donors: ndarray | None, widened: float = 1.0) -> Estimate:
+    """For a figure that is at most 1."""
+    n = len(figure.influence) if donors is None else len(np.unique(donors))
+    half = widened * stdtrit(max(n - 1, 1), _UPPER) * np.sqrt(_variance(figure.influence, donors))
+    return Estimate(*map(float, (figure.value, figure.value - half, min(figure.value + half, 1))))
 
 
 def _variance(influence: ndarray, donors: ndarray | None) -> float:

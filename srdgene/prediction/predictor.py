@@ -62,7 +62,8 @@ def predictors(
 def with_scores(study: Study, training: TrainingSet, fit: CrossFit, rows: ndarray) -> Unmixed:
     """The model, and scores of the `rows` by models that were not trained on them."""
     drawn, scores = np.isin(rows, training.rows), np.empty(len(rows))
-    scores[drawn] = fit.scores[np.searchsorted(training.rows, rows[drawn])]
+    order = np.argsort(training.rows)
+    scores[drawn] = fit.scores[order[np.searchsorted(training.rows[order], rows[drawn])]]
     if not drawn.all():
         scores[~drawn] = score_rows(study, rows[~drawn], [fit.model])[:, 0]
     return Unmixed(fit.model, scores)

@@ -81,7 +81,11 @@ class ValidationResult:
 
     def to_json(self) -> dict[str, Any]:
         """All but the predictions, as plain values."""
-        counts = self.confusion.stack().rename("n").reset_index()
+        counts = (
+            self.confusion.stack().rename("n").reset_index()
+            if self.confusion.size
+            else self.confusion
+        )
         tables = {"metrics": self.metrics, "confusion": counts, "calibration": self.calibration}
         tested = {"model": self.model, "data": self.data, "groupby": self.groupby}
         return {"schema_version": SCHEMA_VERSION, **tested} | {

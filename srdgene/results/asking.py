@@ -8,6 +8,7 @@ from anndata import AnnData
 from numpy import ndarray
 
 from srdgene.annotation import feature_noun
+from srdgene.differential.clusters import are_clusters
 from srdgene.errors import InputError
 from srdgene.messages import Notes, option
 from srdgene.results.labels import genes_in_words
@@ -26,6 +27,10 @@ def settled_set_up(adata: AnnData, options: Options, mask_var: Any, notes: Notes
         return setup
     column, noun = setup.options.donor, feature_noun(setup.values.source.var)
     independent = set_up(adata, replace(options, donor=None), mask_var, Notes(shown=False))
+    if options.has_response and are_clusters(adata, setup, Notes(shown=False)):
+        reason = f"The values of '{column}' may be stages, and no error rate rests on it."
+        notes.decide("Donors", "All samples count as independent.", reason, option("donor", column))
+        return independent
     careful, other = _selected(adata, setup), _selected(adata, independent)
     if len(careful & other) + _STRAYS < _MUCH_THE_SAME * len(careful | other):
         raise InputError(

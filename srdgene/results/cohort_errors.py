@@ -8,9 +8,11 @@ from numpy import ndarray
 
 from srdgene.messages import Notes, listed
 from srdgene.prediction.classify import Classified
+from srdgene.prediction.intervals import normal_interval
 from srdgene.prediction.validation import figures
 from srdgene.running.runner import Runner
 from srdgene.selection.cohorts import hold_out_cohorts
+from srdgene.study.responses.response import Response
 from srdgene.study.setup import Setup
 from srdgene.values.cohorts import AlignedSource
 
@@ -27,12 +29,30 @@ def cohort_errors(setup: Setup, runner: Runner, notes: Notes) -> dict[str, Any]:
         notes.warn(
             f"The other cohorts cannot train a model for {listed(skipped)}: it has no error."
         )
+    cohorts = source.codes[setup.study.outcome.rows]
+    if isinstance(setup.study.outcome, Response):
+        return {"cohorts": _fits(setup, setup.study.outcome, cohorts, held_out)}
     if withheld := [names[code] for code, found in held_out.items() if found.withheld.any()]:
         notes.warn(
             f"A model of the other cohorts cannot tell how common each class is in "
             f"{listed(withheld)}, and withholds the classes: there is only an AUC."
         )
-    return {"cohorts": _errors(setup, source.codes[setup.study.outcome.rows], held_out)}
+    return {"cohorts": _errors(setup, cohorts, held_out)}
+
+
+def _fits(
+    setup: Setup, outcome: Response, cohorts: ndarray, held_out: dict[int, Classified]
+) -> pd.DataFrame:
+    rows = {}
+    for code, found in held_out.items():
+        own, donors = (
+            outcome.among(cohorts == code),
+            setup.study.design.among(cohorts == code).donors,
+        )
+        if np.ptp(own.values):
+            rows[code] = normal_interval(own.figure(found.by_class[:, 0]), donors)
+    columns = [f"{outcome.metric}{end}" for end in ("", "_low", "_high")]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns).astype(float)
 
 
 def _errors(setup: Setup, cohorts: ndarray, held_out: dict[int, Classified]) -> pd.DataFrame:

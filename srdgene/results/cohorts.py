@@ -8,6 +8,7 @@ from numpy import ndarray
 from scipy.special import chdtrc, stdtrit
 
 from srdgene.differential.units import Units
+from srdgene.study.responses.response import Response
 from srdgene.study.setup import Setup
 from srdgene.values.cohorts import AlignedSource
 from srdgene.values.layout import filled_with_means, sums_of_squares
@@ -34,9 +35,12 @@ def _effects(setup: Setup, cohorts: ndarray, names: list[str], genes: pd.DataFra
     firsts, tables = units.members.argmax(axis=1), []
     for contrast, (_, ranked) in enumerate(genes.groupby("group", observed=True, sort=False)):
         signs = study.outcome.signs(contrast)[firsts]
-        by_cohort = [
-            _hedges(units, signs * (cohorts[firsts] == code)) for code in range(len(names))
-        ]
+        inside = signs != 0
+        if isinstance(study.outcome, Response):  # as signs have, its residuals get an SD of 1
+            signs = study.outcome.of_units(units.members, cohorts[firsts]).residuals()
+            signs = (signs - signs.mean()) / signs.std()
+        members = (inside & (cohorts[firsts] == code) for code in range(len(names)))
+        by_cohort = [_hedges(units, signs, np.flatnonzero(own)) for own in members]
         effects, variances, half_widths = np.stack(by_cohort, axis=-1)  # genes x cohorts
         known, weights = ~np.isnan(effects), np.nan_to_num(1 / variances)
         common = np.nansum(effects * weights, axis=1) / np.maximum(weights.sum(axis=1), 1e-300)
@@ -60,13 +64,12 @@ def _effects(setup: Setup, cohorts: ndarray, names: list[str], genes: pd.DataFra
     return pd.concat(tables, ignore_index=True)
 
 
-def _hedges(units: Units, signs: ndarray) -> ndarray:
+def _hedges(units: Units, signs: ndarray, rows: ndarray) -> ndarray:
     """By gene: the sides' difference in SDs, its variance, and half its 95% interval.
 
     In SDs, platforms can be compared, and no alignment changes it. Covariates are regressed out.
     """
-    rows = np.flatnonzero(signs)
-    up, down = int((signs > 0).sum()), int((signs < 0).sum())
+    up, down = int((signs[rows] > 0).sum()), int((signs[rows] < 0).sum())
     if min(up, down) < 2:
         return np.full((3, units.values.shape[1]), np.nan)
     X = filled_with_means(units.values[rows])

@@ -12,6 +12,7 @@ from srdgene.messages import listed, logger
 from srdgene.results.labels import selected_in_words
 from srdgene.results.tested import Tested
 from srdgene.study.outcome import REST
+from srdgene.study.responses.response import METRIC_NAMES, Response
 from srdgene.study.setup import Setup
 from srdgene.study.study import SCREEN
 
@@ -20,7 +21,7 @@ _MOST_MARKERS = 12
 
 
 def finding(setup: Setup, tested: Tested, genes: pd.DataFrame) -> str:
-    outcome, column = setup.outcome, setup.options.groupby
+    outcome, column = setup.outcome, setup.options.column
     groups = [class_in_words(name, column) for name in outcome.groups]
     reference = class_in_words(outcome.reference_name, column)
     untested = [g for g, test in zip(groups, tested.tests, strict=True) if not test.has_q_values]
@@ -32,19 +33,27 @@ def finding(setup: Setup, tested: Tested, genes: pd.DataFrame) -> str:
         )
     selected, bar = genes[genes["selected"]], rate_in_words(tested.fdr)
     if tested.are_clusters:
-        bar = "beyond what clustering noise would give"
+        bar = (
+            f"beyond what {'' if isinstance(outcome, Response) else 'clustering '}noise would give"
+        )
+    beyond = f", allowing for {listed(names)}," if (names := setup.options.clinical) else ""
     counted = selected_in_words(setup, tested)
     if selected.empty:
         sentence = f"No gene is selected {bar}: the ranking may be chance."
+    elif isinstance(outcome, Response):
+        is_are = "is" if len(selected) == 1 else "are"
+        sentence = (
+            f"{counted} {is_are} associated with {outcome.summary()['subject']}{beyond} {bar}."
+        )
     elif len(groups) == 1:
         tell = "tells" if len(selected) == 1 else "tell"
         counted += "" if tested.tests[0].corrected is None else ","
-        sentence = f"{counted} {tell} {groups[0]} from {reference} {bar}."
+        sentence = f"{counted} {tell} {groups[0]} from {reference}{beyond} {bar}."
     else:
         against = "the rest" if outcome.reference == REST else reference
         sentence = (
             f"{selected['group'].nunique()} of {len(groups)} classes have genes that tell them "
-            f"from {against} {bar}: in all {counted}.{_leading_markers(selected, groups)}"
+            f"from {against}{beyond} {bar}: in all {counted}.{_leading_markers(selected, groups)}"
         )
     if untested:
         sentence += f" No q-values are given for {', '.join(untested)}: {TOO_FEW}."
@@ -78,8 +87,14 @@ def announce(result: Mapping[str, Any]) -> None:
     (logger.warning if is_limited else logger.info)(summary["finding"], extra={"style": "bold"})
     if sets := _leading_sets(result):
         logger.info(f"Leading gene sets: {sets}.", extra={"style": ""})
-    if "predictor" in summary:
+    if "predictor" in summary and "response" in summary:
+        _announce_fit(summary, result.get("cohorts"))
+    elif "predictor" in summary:
         _announce_errors(summary, result.get("cohorts"))
+    if "clinical" in summary:
+        logger.info(summary["clinical"]["verdict"], extra={"style": ""})
+    if "response" in summary:
+        return
     if summary["n_suspects"] and summary["parameters"]["wrong_labels"] < SCREEN:
         suspects = samples[samples["suspect"]].sort_values("suspect_score", ascending=False)
         logger.info(f"Check the labels of {listed(suspects['sample'])}.", extra={"style": ""})
@@ -95,6 +110,19 @@ def _leading_sets(result: Mapping[str, Any]) -> str:
         table[table["selected"]].sort_values("p_value", kind="stable").drop_duplicates("gene_set")
     )
     return ", ".join(best["gene_set"].head(3))
+
+
+def _announce_fit(summary: Mapping[str, Any], cohorts: pd.DataFrame | None) -> None:
+    metric = summary["response"]["metric"]
+    name, (low, high) = METRIC_NAMES[metric], summary["intervals"][metric]
+    logger.info(
+        f"Out-of-fold {name} of the saved predictor: {summary[metric]:.2f} (95% interval {low:.2f} "
+        f"to {high:.2f}), where guessing gives {summary['response']['by_chance']:g}.",
+        extra={"style": ""},
+    )
+    known = [] if cohorts is None else cohorts[["cohort", metric]].dropna().to_numpy()
+    if figures := ", ".join(f"{value:.2f} in {cohort}" for cohort, value in known):
+        logger.info(f"With each cohort held out: {figures}.", extra={"style": ""})
 
 
 def _announce_errors(summary: Mapping[str, Any], cohorts: pd.DataFrame | None) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from srdgene.fitting.plan import Plan
 from srdgene.messages import Notes
-from srdgene.prediction.performance import contrast_auc, performance
+from srdgene.prediction.performance import contrast_figure, performance
 from srdgene.results.section import Column, Section
 from srdgene.selection.engine import Selection
 from srdgene.selection.ranking import nogueira_stability
@@ -33,9 +33,9 @@ def frequency_section(setup: Setup, plan: Plan, selection: Selection, notes: Not
     return Section(
         summary={
             "n_models": plan.n_models,
-            "error_of": f"{study.settings.loss.method} tuned by the {rule} rule, the models whose "
+            "error_of": f"{study.loss.method} tuned by the {rule} rule, the models whose "
             "genes are counted",
-            **performance(setup, tuned.scores, mixed=False),
+            **performance(setup, tuned.splits, tuned.scores, mixed=False),
             "mean_genes": float(np.mean([own["mean_genes"] for own in by_contrast])),
             "stability": float(np.mean(stabilities)) if stabilities else None,
             "n_unconverged": n_unconverged,
@@ -67,10 +67,11 @@ def frequency_section(setup: Setup, plan: Plan, selection: Selection, notes: Not
 
 
 def _of_contrast(setup: Setup, plan: Plan, selection: Selection, number: int) -> dict[str, Any]:
-    counts, fits = selection.genes[number].count, [own[number] for own in selection.tuned.models]
+    counts, tuned = selection.genes[number].count, selection.tuned
+    fits = [own[number] for own in tuned.models]
     stability = nogueira_stability(counts / plan.n_models, plan.n_models)
     return {
-        "auc": contrast_auc(setup, selection.tuned.scores, number),
+        setup.outcome.metric: contrast_figure(setup.study, tuned.splits, tuned.scores, number),
         "mean_genes": float(counts.sum() / plan.n_models),
         "genes_sd": float(np.std([len(fit.coef) for fit in fits], ddof=1)),
         "stability": None if np.isnan(stability) else stability,

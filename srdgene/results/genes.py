@@ -19,7 +19,8 @@ COLUMNS = (
     "mean_coef", "score", "q_value", "selected", "log2_fold_change", "log2_fold_change_low",
     "log2_fold_change_high", "p_value", "mean_in", "mean_out", "pct_in", "pct_out",
     "q_value_given_labels", "position", "within", "statistic", "log2_fold_change_corrected",
-    "log2_fold_change_in_level", "log2_fold_change_in_others",
+    "log2_fold_change_in_level", "log2_fold_change_in_others", "hazard_ratio", "hazard_ratio_low",
+    "hazard_ratio_high",
 )  # fmt: skip
 
 

@@ -12,6 +12,7 @@ from srdgene.prediction.calibration import calibrate, class_scores
 from srdgene.prediction.model import Model
 from srdgene.prediction.newdata.panels import with_sizer
 from srdgene.prediction.performance import performance
+from srdgene.prediction.responses.models import for_outcome
 from srdgene.selection.panel import GrownPanel, PanelSearch, correlations
 from srdgene.selection.request import Request
 from srdgene.study.setup import Setup
@@ -24,8 +25,10 @@ def panel_record(
 ) -> dict[str, Any]:
     """`names` are of the fitted genes."""
     study = setup.study
-    curve = pd.DataFrame([performance(setup, by_repeat, mixed=True) for by_repeat in search.scores])
-    curve = curve.drop(columns=["class_errors", "intervals"]).astype(float)
+    curve = pd.DataFrame(
+        [performance(setup, search.splits, own, mixed=True) for own in search.scores]
+    )
+    curve = curve.drop(columns=["class_errors", "intervals"], errors="ignore").astype(float)
     curve.insert(0, "n_genes", np.arange(1, len(curve) + 1))
     pooled = class_scores(search.scores[-1].mean(axis=0), has_baseline=study.outcome.has_baseline)
     calibration = calibrate(
@@ -37,7 +40,7 @@ def panel_record(
     # Not the mean over the repeats, which is steadier than any one panel's scores.
     once = class_scores(search.scores[-1][0], has_baseline=study.outcome.has_baseline)
     model = Model.to_keep(setup, search.final.predictor, calibration, once, is_panel=True)
-    model = with_sizer(model, setup)
+    model = for_outcome(with_sizer(model, setup), setup, once[:, 0])
     return {
         "genes": _panel_table(setup, names, search.final, search.nested, request),
         "curve": curve,
@@ -72,7 +75,7 @@ def _panel_table(
     table = names.iloc[genes].reset_index(drop=True)
     table.insert(0, "rank", np.arange(1, len(genes) + 1))
     table = table.assign(
-        group=np.array(setup.outcome.target_names)[marks],
+        group=np.array(setup.outcome.groups)[marks],
         direction=np.where(coefs[marks, genes] < 0, "down", "up"),
         coef=coefs[marks, genes],
         frequency=chosen[genes] / len(nested),

@@ -1,6 +1,7 @@
 """The predictor's part of a result: the saved model, its error, and each sample's prediction."""
 
 import json
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,15 @@ from srdgene.messages import Notes
 from srdgene.prediction.calibration import calibrate, class_scores, margins
 from srdgene.prediction.model import Model
 from srdgene.prediction.performance import performance
+from srdgene.prediction.responses.models import ResponseModel, for_outcome
+from srdgene.results.clinical import clinical_section
 from srdgene.results.cohort_errors import cohort_errors
 from srdgene.results.reopening import fingerprint
+from srdgene.results.responses import response_section
 from srdgene.results.section import Section, by_position
 from srdgene.running.runner import Runner
+from srdgene.study.outcome import Classes
+from srdgene.study.responses.response import Response
 from srdgene.study.setup import Setup
 
 
@@ -33,31 +39,39 @@ def predictor_section(
         balanced=study.settings.balanced,
     )
     model = Model.to_keep(setup, predictor.on_all_samples, calibration, pooled)
+    model = for_outcome(model, setup, pooled[:, 0])
     scores = np.empty((len(outcome.rows), pooled.shape[1]))
     scores[setup.values.pool] = pooled
     _score_outside_pool(setup, predictor, scores)
+    figures = performance(setup, predictor.splits, predictor.scores, mixed=True)
+    summary = {
+        "error_of": f"cross-fitted {study.loss.method}, the saved model",
+        **figures,
+        "n_repeats": plan.n_predictor_repeats,
+    }
+    if isinstance(outcome, Response) and isinstance(model, ResponseModel):
+        section = Section(summary={"predictor": summary, **figures})
+        section |= response_section(setup, outcome, model, scores[:, 0], notes)
+    else:
+        section = _of_classes(outcome, scores, summary | {"label_noise": calibration.noise})
+    stored = {
+        "model": json.dumps(model.to_json(), allow_nan=False),
+        "fingerprint": fingerprint(study),
+        **cohort_errors(setup, runner, notes),
+    }
+    return section | Section(stored=stored) | clinical_section(setup, predictor, runner)
+
+
+def _of_classes(outcome: Classes, scores: ndarray, summary: dict[str, Any]) -> Section:
     samples = {
         "predicted": pd.Categorical(np.array(outcome.target_names))[scores.argmax(axis=1)],
         "margin": margins(scores, outcome.targets),
     }
     return Section(
-        summary={
-            "outcomes": outcome.target_names,
-            "predictor": {
-                "error_of": f"cross-fitted {study.settings.loss.method}, the saved model",
-                **performance(setup, predictor.scores, mixed=True),
-                "n_repeats": plan.n_predictor_repeats,
-                "label_noise": calibration.noise,
-            },
-        },
+        summary={"outcomes": outcome.target_names, "predictor": summary},
         sample_columns=by_position(samples, outcome.rows),
-        stored={
-            # Of the samples that have a margin. The name `scores` is scanpy's.
-            "sample_scores": scores.astype(np.float32),
-            "model": json.dumps(model.to_json(), allow_nan=False),
-            "fingerprint": fingerprint(study),
-            **cohort_errors(setup, runner, notes),
-        },
+        # Of the samples that have a margin. The name `scores` is scanpy's.
+        stored={"sample_scores": scores.astype(np.float32)},
     )
 
 

@@ -42,6 +42,6 @@ def record(obs: pd.DataFrame, run: Run, notes: Notes) -> dict[str, Any]:
 
 
 def _sample_table(samples: pd.DataFrame) -> pd.DataFrame:
-    if "predicted" in samples and samples["predicted"].isna().any():  # a class without a model
+    if "margin" in samples and samples["predicted"].isna().any():  # a class without a model
         samples = samples.assign(predicted=samples["predicted"].cat.add_categories("").fillna(""))
     return samples.assign(position=samples.index).reset_index(drop=True)

@@ -13,6 +13,7 @@ from srdgene.errors import InputError
 from srdgene.messages import Notes
 from srdgene.study.modelled import for_models
 from srdgene.study.options import Options
+from srdgene.study.responses.response import Response
 from srdgene.study.setup import Setup, set_up
 from srdgene.study.study import Study
 from srdgene.values.choice import matrix_of
@@ -51,8 +52,11 @@ def set_up_again(adata: AnnData, result: Mapping[str, Any]) -> Setup:
         adata, options, result.get("mask_var"), quiet, summary["dropped"]["skipped_classes"]
     )
     classes = setup.outcome
-    labels = pd.factorize(samples["label"])[0]
-    if not (np.array_equal(classes.rows, positions) and np.array_equal(classes.codes, labels)):
+    if isinstance(classes, Response):
+        are_same = all(np.array_equal(v, samples[n]) for n, v in classes.sample_columns().items())
+    else:
+        are_same = np.array_equal(classes.codes, pd.factorize(samples["label"])[0])
+    if not (np.array_equal(classes.rows, positions) and are_same):
         raise changed("samples or their labels")
     now = fingerprint(for_models(setup.on_listed_genes, quiet).study)
     then = result.get("fingerprint", now)  # schema 1 has none

@@ -32,7 +32,9 @@ def rank_genes_groups_fields(
     classes, reference = setup.outcome, "rest"
     if not means_rest(options.reference, classes.names):
         reference = classes.reference_name
-    if len(groups) == 1 and (options.groups, reference) == ("all", "rest"):
+    if options.has_response:
+        reference = ""
+    elif len(groups) == 1 and (options.groups, reference) == ("all", "rest"):
         # Of two classes scanpy lists both, and some of its plots need both.
         mirrored = signed[::-1]
         opposite = {name: 0 - mirrored[name] for name in ("statistic", "log2_fold_change")}
@@ -43,7 +45,7 @@ def rank_genes_groups_fields(
             setup.outcome.target_names,
         )
     # `rename_categories` renames the fields only if they stand in the order of the categories.
-    column = obs[options.groupby]
+    column = obs[options.column]
     categories = list(map(str, column.cat.categories)) if column.dtype == "category" else []
     ordered = categories if sorted(categories) == sorted(groups) else groups
 
@@ -61,7 +63,7 @@ def rank_genes_groups_fields(
             shares = map(pd.Series, by_group(name, float), by_group("gene", object))
             fields[field] = pd.DataFrame(dict(zip(ordered, shares, strict=True)))
     fields["params"] = {
-        "groupby": str(options.groupby),
+        "groupby": "" if options.has_response else str(options.groupby),
         "reference": reference,
         "method": "srdgene",
         "use_raw": options.use_raw,

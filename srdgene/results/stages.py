@@ -38,7 +38,8 @@ def run_stages(
     else:
         notes.note(reason)
         sections |= Section(summary={"no_model": reason})
-    sections |= labels_section(of_all_genes, tested, notes, always=reason is None)
+    if not setup.options.has_response:
+        sections |= labels_section(of_all_genes, tested, notes, always=reason is None)
     genes = gene_table(setup, tested, sections.columns_by_group, names)
     return Run(setup, tested, sections, genes)
 

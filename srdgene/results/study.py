@@ -4,11 +4,14 @@ import platform
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from srdgene.annotation import feature_noun
 from srdgene.results.section import Section, by_position
+from srdgene.study.responses.response import Response
 from srdgene.study.setup import Setup
 
 _PACKAGES = ("srdgene", "numpy", "scipy", "numba", "pandas", "anndata")
@@ -30,13 +33,26 @@ def study_section(setup: Setup) -> Section:
         "sample": values.source.samples[outcome.rows].astype(str),
         "label": pd.Categorical.from_codes(outcome.codes, outcome.names),
     }
+    of_outcome: dict[str, Any] = {
+        "classes": dict(zip(outcome.names, outcome.sizes.tolist(), strict=True)),
+        "outcomes": outcome.target_names,
+    }
+    if isinstance(outcome, Response):
+        samples |= {"label": (bands := outcome.bands()), **outcome.sample_columns()}
+        of_outcome = {
+            "classes": {name: int(size) for name, size in bands.value_counts().items()},
+            "outcomes": list(bands.categories),
+            "response": {"kind": outcome.kind, "metric": outcome.metric, **outcome.summary()},
+            "n_suspects": 0,
+        }
+        if setup.design.donors is not None:
+            n_donors = np.full(2, len(np.unique(setup.design.donors)))
     return Section(
         summary={
             "n_samples": len(outcome.rows),
             "n_genes": len(values.listed),
             "feature": feature_noun(values.source.var),
-            "classes": dict(zip(outcome.names, outcome.sizes.tolist(), strict=True)),
-            "outcomes": outcome.target_names,
+            **of_outcome,
             "seed": setup.options.seed,
             "transform": values.transform.summary(),
             "n_pooled": len(values.pool),

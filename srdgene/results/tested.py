@@ -13,9 +13,11 @@ from srdgene.differential.genes import GeneTest, gene_tests
 from srdgene.differential.labels.model import LabelModel
 from srdgene.fitting.plan import permutations_for
 from srdgene.messages import Notes, option
+from srdgene.results.hazards import tell_of_drifting_genes
 from srdgene.results.section import Column, Section
 from srdgene.study.modelled import can_hold_out_donors, modelled_classes, with_splits_within_donors
 from srdgene.study.options import Options
+from srdgene.study.responses.survival import Survival
 from srdgene.study.setup import Setup
 from srdgene.study.study import Study
 from srdgene.values.unscaled import from_raw, units_per_sd
@@ -32,8 +34,8 @@ class Tested:
 
 
 def label_model(setup: Setup, *, are_clusters: bool) -> LabelModel:
-    """Clusters agree with the values by design."""
-    if are_clusters:
+    """Clusters agree with the values by design, and a number has no labels."""
+    if are_clusters or setup.options.has_response:
         return LabelModel(setup.study, [])
     study = (setup if can_hold_out_donors(setup) else with_splits_within_donors(setup)).study
     return LabelModel.fit(study, modelled_classes(setup))
@@ -75,7 +77,9 @@ def _is_picked(tests: list[GeneTest], listed: ndarray, options: Options, notes: 
 
 
 def tested_section(adata: AnnData, setup: Setup, tested: Tested, notes: Notes) -> Section:
-    _tell_of_tests(tested, notes)
+    _tell_of_tests(setup, tested, notes)
+    if isinstance(setup.study.outcome, Survival):
+        tell_of_drifting_genes(setup, setup.study.outcome, tested.tests[0], notes)
     selected = np.array([test.q_value <= tested.fdr for test in tested.tests])
     by_contrast = [
         {
@@ -104,6 +108,8 @@ def tested_section(adata: AnnData, setup: Setup, tested: Tested, notes: Notes) -
 
 
 def _method(study: Study) -> str:
+    if isinstance(study.outcome, Survival):
+        return "the likelihood ratio of a Cox model, with Efron's rule for tied times"
     if study.reads is not None:
         return "a negative binomial quasi-likelihood test of each sample's summed reads"
     weights = "" if study.depths is None else " and weights for depth"
@@ -127,13 +133,14 @@ def _gene_columns(study: Study, unit: ndarray | float, tested: Tested) -> list[d
     by_contrast = []
     for test in tested.tests:
         effects, untested = effects_of(study, test.given, unit), 1 if test.has_q_values else np.nan
+        unchanged = np.nan if isinstance(study.outcome, Survival) else 0
         columns = {
             "direction": Column(np.sign(test.effect).astype(int), 0),
             "q_value": Column(test.q_value, untested),
             "selected": Column(test.q_value <= tested.fdr, False),
-            "log2_fold_change": Column(effects.change, 0),
-            "log2_fold_change_low": Column(effects.change - effects.half_width, 0),
-            "log2_fold_change_high": Column(effects.change + effects.half_width, 0),
+            "log2_fold_change": Column(effects.change, unchanged),
+            "log2_fold_change_low": Column(effects.change - effects.half_width, unchanged),
+            "log2_fold_change_high": Column(effects.change + effects.half_width, unchanged),
             "p_value": Column(test.p_value, untested),
             "mean_in": Column(effects.means[0], np.nan),
             "mean_out": Column(effects.means[1], np.nan),
@@ -143,6 +150,10 @@ def _gene_columns(study: Study, unit: ndarray | float, tested: Tested) -> list[d
         if study.assay.is_shallow:
             inside, outside = shares_detected(study, test.given.sides)
             columns |= {"pct_in": Column(inside, 0), "pct_out": Column(outside, 0)}
+        if isinstance(study.outcome, Survival):
+            for end, side in (("", 0), ("_low", -1), ("_high", 1)):
+                logs = np.where(test.tested, test.effect + side * test.given.half_width, np.nan)
+                columns[f"hazard_ratio{end}"] = Column(np.exp(logs.clip(-50, 50)), np.nan)
         if test.corrected is not None:
             corrected = effects_of(study, test.corrected, unit).change
             columns["log2_fold_change_corrected"] = Column(corrected, np.nan)
@@ -150,11 +161,17 @@ def _gene_columns(study: Study, unit: ndarray | float, tested: Tested) -> list[d
     return by_contrast
 
 
-def _tell_of_tests(tested: Tested, notes: Notes) -> None:
+def _tell_of_tests(setup: Setup, tested: Tested, notes: Notes) -> None:
     tests = [test for test in tested.tests if test.has_q_values]
     if tests and (n_rare := len(tests[0].q_value) - max(int(test.tested.sum()) for test in tests)):
         notes.note(f"Genes too rarely detected to test, which get a q-value of 1: {n_rare:,}.")
-    if tests and tested.are_clusters:
+    if tests and tested.are_clusters and setup.options.has_response:
+        notes.warn(
+            f"'{setup.options.column}' appears to be made from these same values, and genes follow "
+            "such a score even in pure noise. A gene is selected only if it does so more than "
+            "noise could. That is no false discovery rate."
+        )
+    elif tests and tested.are_clusters:
         notes.warn(
             "The classes appear to be clusters of these same values, and clusters differ even in "
             "pure noise. A gene is selected only if it differs more than noise could make it. That "

@@ -123,9 +123,11 @@ def _finding(summary: Mapping[str, Any], rows: list[dict[str, Any]], table: pd.D
     most = counts.sort_values(ascending=False, kind="stable").head(_MOST_NAMED)
     counted = genes_in_words(selected["position"].nunique(), summary["feature"])
     pairs = {(row["group"], row["reference"]) for row in rows}
-    told = "{} from {}".format(*pairs.pop()) if len(pairs) == 1 else "the classes apart"
+    told = "tell {} from {}".format(*pairs.pop()) if len(pairs) == 1 else "tell the classes apart"
+    if "response" in summary:
+        told = f"are associated with {summary['response']['subject']}"
     return (
-        f"In {len(counts)} of {table['within'].nunique()} levels of '{column}', genes tell {told} "
+        f"In {len(counts)} of {table['within'].nunique()} levels of '{column}', genes {told} "
         f"{rate}: {counted} in all, most in "
         f"{', '.join(f'{name} ({count:,})' for name, count in most.items())}."
     )

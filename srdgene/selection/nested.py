@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from srdgene.fitting.drawing import training_sets
 from srdgene.fitting.refits import refits
 from srdgene.fitting.resampling import HeldOut, score_rows
 from srdgene.fitting.splits import Split
-from srdgene.fitting.training import training_sets
 from srdgene.fitting.tuning import Refit, tune, tuning_sets, validate
 from srdgene.prediction.crossfit import cross_fit
 from srdgene.prediction.mixing import mixing_rows

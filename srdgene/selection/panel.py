@@ -11,20 +11,21 @@ import numpy as np
 from numpy import ndarray
 from scipy import sparse
 
+from srdgene.fitting.drawing import training_sets
 from srdgene.fitting.grid import PenaltyGrid, Point
 from srdgene.fitting.linear import LinearModel, score_all
 from srdgene.fitting.plan import Plan
 from srdgene.fitting.splits import ALL_SAMPLES, Split
-from srdgene.fitting.training import TrainingSet, training_sets, unit_scale
+from srdgene.fitting.training import TrainingSet, unit_scale
 from srdgene.fitting.tuning import REFIT_TOL
 from srdgene.fitting.validation import cross_validate, inner_folds, search
-from srdgene.prediction.crossfit import cross_fit
+from srdgene.prediction.crossfit import CrossFit, cross_fit
 from srdgene.prediction.mixing import mixing_rows
 from srdgene.prediction.predictor import Predictor
 from srdgene.running.runner import Runner
 from srdgene.running.task import Task
 from srdgene.selection.request import Request
-from srdgene.solver.batch import convex_slopes, gradients
+from srdgene.solver.batch import gradients
 from srdgene.solver.design import standardise
 from srdgene.study.study import Stream, Study
 from srdgene.values.layout import densified
@@ -59,7 +60,8 @@ def grow_panel(study: Study, split: Split, request: Request) -> GrownPanel:
     """One panel for all contrasts, which starts with the forced genes."""
     rows, contrasts = split.training_rows(study), range(study.n_contrasts)
     sets = list(training_sets(study, rows, contrasts, Stream.PANEL, *split.stream))
-    trusted, tunable = zip(*map(_first_look, sets), strict=True)
+    of_all_genes, tunable = zip(*map(_first_look, sets), strict=True)
+    trusted = [fit.trusted for fit in of_all_genes]
     weights = [training.fit_weights(kept) for training, kept in zip(sets, trusted, strict=True)]
     usual = l2 = _L2 * min(_L2_SAMPLES / np.median([len(training.y) for training in sets]), 1.0)
     fitted = [np.zeros(len(training.y)) for training in sets]
@@ -75,7 +77,7 @@ def grow_panel(study: Study, split: Split, request: Request) -> GrownPanel:
             l2 = float(np.exp(np.log(tuned).mean()))
         if size <= _ALWAYS_REFITTED or size >= min(_REFIT_GROWTH * refitted_at, request.n_genes):
             fits, refitted_at = (
-                [_refit(*of, l2, genes) for of in zip(sets, weights, strict=True)],
+                [_refit(*of, l2, genes) for of in zip(sets, of_all_genes, strict=True)],
                 size,
             )
             models, fitted = [fit.model for fit in fits], [fit.fitted for fit in fits]
@@ -95,8 +97,7 @@ def grow_panel(study: Study, split: Split, request: Request) -> GrownPanel:
 
 
 def _gradients(training: TrainingSet, weights: ndarray, fitted: ndarray) -> ndarray:
-    slopes = convex_slopes(training.settings.loss, training.y, weights, fitted)
-    return gradients(training.design, slopes)
+    return gradients(training.design, training.slopes(weights, fitted))
 
 
 def _next_gene(
@@ -118,15 +119,15 @@ def _step(training: TrainingSet, gene: int, slopes: ndarray, l2: float) -> Linea
     return LinearModel.from_design(training.design.of_genes(np.array([gene])), coef, 0.0)
 
 
-def _first_look(training: TrainingSet) -> tuple[ndarray, bool]:
-    """Whose labels to trust, and whether a small ridge may be tried.
+def _first_look(training: TrainingSet) -> tuple[CrossFit, bool]:
+    """The predictor of all genes, and whether a small ridge may be tried.
 
     Genes that were picked from very many flatter a small ridge in any later cross-validation, so
     it must first have won on all genes.
     """
     validation = search(training)
     tunable = training.has_few_genes or validation.grid.l2s[validation.best.row] < 1
-    return cross_fit(training, validation).trusted, bool(tunable)
+    return cross_fit(training, validation), bool(tunable)
 
 
 def _tuned_l2(training: TrainingSet, trusted: ndarray, genes: list[int], usual: float) -> float:
@@ -139,14 +140,18 @@ def _tuned_l2(training: TrainingSet, trusted: ndarray, genes: list[int], usual: 
     )
 
 
-def _refit(training: TrainingSet, weights: ndarray, l2: float, genes: list[int]) -> _Fit:
+def _refit(training: TrainingSet, of_all_genes: CrossFit, l2: float, genes: list[int]) -> _Fit:
     design = training.design.of_genes(np.array(genes))
+    weights = training.fit_weights(of_all_genes.trusted)
     paths = replace(training, design=design).solve(
         weights[None], np.zeros(1), l2, np.ones(len(genes)), REFIT_TOL
     )
     scale = unit_scale(paths.scores, weights[None])
     model = LinearModel.from_design(design, *paths.blend(scale))
-    return _Fit(model, paths.scores[0, 0], scale.item())
+    # These scores are not held out, so they may claim no more than those of all genes did.
+    scores = paths.scores[0, 0] * scale.item()
+    joint = training.joint(scores, of_all_genes.trusted, of_all_genes.spread_of_genes)
+    return _Fit(joint.applied_to(model), paths.scores[0, 0], scale.item() * joint.slope)
 
 
 def correlations(study: Study, genes: list[int]) -> ndarray:
@@ -162,6 +167,7 @@ class PanelSearch:
     final: GrownPanel  # on all samples
     nested: list[GrownPanel]  # on each training set
     scores: ndarray  # out of fold: size x repeat x sample x contrast
+    splits: list[Split]
 
 
 def search_panel(study: Study, plan: Plan, runner: Runner, request: Request) -> PanelSearch:
@@ -171,4 +177,4 @@ def search_panel(study: Study, plan: Plan, runner: Runner, request: Request) -> 
     scores = np.empty((request.n_genes, plan.n_repeats, study.n_samples, study.n_contrasts))
     for split, grown in zip(splits, nested, strict=True):
         scores[:, split.repeat, split.held_out] = grown.scores
-    return PanelSearch(final, nested, scores)
+    return PanelSearch(final, nested, scores, splits)

@@ -8,11 +8,13 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from srdgene.differential.units import members_of
+from srdgene.fitting.drawing import draw_sides
 from srdgene.fitting.splits import assign_folds, normalised
-from srdgene.fitting.training import TUNING_TOL, draw_sides, penalty_factors
+from srdgene.fitting.training import TUNING_TOL, penalty_factors
 from srdgene.solver.batch import solve_paths
 from srdgene.solver.design import DesignMatrix, standardise
 from srdgene.solver.loss import Loss
+from srdgene.study.responses.response import Response
 from srdgene.study.study import Stream, Study
 from srdgene.values.layout import weighted_means
 
@@ -69,9 +71,11 @@ def stability_scores(study: Study, contrast: int) -> Scores:
     counts = np.zeros(_N_L1 * len(factors))
     if len(weights):
         # The convex loss: scores this small stay where the ramp differs little from it.
-        weights = normalised(weights, y, balanced=True)
-        paths = solve_paths(
-            design, y, weights, l1s, l2, loss=Loss("huber"), tol=TUNING_TOL, factors=factors
-        )
+        weights, loss = normalised(weights, y, balanced=True), Loss("huber")
+        if isinstance(study.outcome, Response):  # as labels, its residuals have an SD of 1
+            residuals = study.outcome.among(rows).residuals()
+            y, loss = (residuals - residuals.mean()) / residuals.std(), Loss("huber", of="numbers")
+            weights = normalised(weights > 0, y, balanced=False)
+        paths = solve_paths(design, y, weights, l1s, l2, loss=loss, tol=TUNING_TOL, factors=factors)
         counts += np.bincount(paths.fits % _N_L1 * len(factors) + paths.genes, None, len(counts))
     return Scores(l1s, sparse.csr_array(counts.reshape(_N_L1, -1) / (2 * _N_PAIRS)))

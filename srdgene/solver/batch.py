@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 from scipy import sparse
 
 from srdgene.solver.design import DesignMatrix, aligned
-from srdgene.solver.kernels import losses
+from srdgene.solver.kernels import cox, losses
 from srdgene.solver.kernels.newton import Workspace
 from srdgene.solver.kernels.paths import N_KEPT, Batch, Solutions, State, empty_intercept, trace
 from srdgene.solver.kernels.products import BLOCK, correlate
@@ -17,6 +18,7 @@ from srdgene.solver.kernels.screening import REMEMBERED
 from srdgene.solver.loss import Loss
 
 MAX_STEPS = 2000
+_KINDS = {"signs": losses.SIGNS, "numbers": losses.NUMBERS, "events": losses.EVENTS}
 _FIRST_ROOM = 2**21  # coefficients; memory that stays unused costs nothing
 
 
@@ -61,6 +63,22 @@ class Paths:
         return coef.astype(np.float64, copy=False), float((shares * self.intercepts).sum())
 
 
+class Times(NamedTuple):
+    """For Cox's loss, whose samples stand by stratum and then by falling time."""
+
+    ends: ndarray  # what each sample is the last of, as in `kernels/cox.py`
+    offsets: ndarray  # a fixed part of each score
+
+    @classmethod
+    def of(cls, times: ndarray, strata: ndarray, offsets: ndarray | float = 0.0) -> "Times":
+        ends = np.select(
+            [np.diff(strata, append=-1) != 0, np.diff(times, append=np.inf) != 0],
+            [cox.LAST_OF_STRATUM, cox.LAST_OF_TIME],
+            cox.TIED,
+        )
+        return cls(ends, np.zeros(len(ends)) + offsets)
+
+
 def solve_paths(
     design: DesignMatrix,
     y: ndarray,
@@ -72,13 +90,15 @@ def solve_paths(
     tol: float,
     factors: ndarray | None = None,
     max_steps: int = MAX_STEPS,
+    times: Times | None = None,
 ) -> Paths:
-    """Solve a path for each row of `weights`, which sums to 1.
+    """Solve a path for each row of `weights`, which sums to 1; for Cox's loss, over the events.
 
-    `y` (-1 or +1), `l1s` (falling) and `l2s` are given for each path, or once for all. A gene's
-    penalty applies to `factors` times its coefficient.
+    `y`, `l1s` (falling) and `l2s` are given for each path, or once for all. A gene's penalty
+    applies to `factors` times its coefficient.
     """
     n_paths, p = len(weights), len(design.means)
+    ends, offsets = design.padded(np.zeros((2, 1)) if times is None else np.array(times))
     batch = Batch(
         design.padded(np.broadcast_to(y, weights.shape)),
         design.padded(weights),
@@ -88,6 +108,9 @@ def solve_paths(
         float(loss.delta),
         float(tol),
         int(max_steps),
+        _KINDS[loss.of],
+        ends.astype(np.int8),
+        offsets,
     )
     factors = np.ones(p) if factors is None else factors
     n, fits_shape = batch.y.shape[1], batch.l1s.shape
@@ -121,7 +144,8 @@ def gradients(design: DesignMatrix, slopes: ndarray) -> ndarray:
 
 def convex_slopes(loss: Loss, y: ndarray, weights: ndarray, scores: ndarray | float) -> ndarray:
     """The derivative, in each sample's score, of the weighted sum of the loss's convex part."""
-    return weights * y * losses.huber_slope(y * scores, loss.delta)
+    margins, along = losses.margin(y, scores, _KINDS[loss.of])
+    return weights * along * losses.huber_slope(margins, loss.delta)
 
 
 def largest_l1(design: DesignMatrix, y: ndarray, weights: ndarray, loss: Loss) -> ndarray:
@@ -146,11 +170,12 @@ def _workspace(p: int, n: int, dtype: np.dtype) -> Workspace:
     room = p + 8  # branch-free loops write one place past what they keep
     genes, free, position, listed = np.empty((4, room), np.int64)
     coef, factor, sign, ridge, residual, direction, step, per_gene = np.empty((8, room))
-    curvature, score_step, trial = np.empty((3, n))
+    curvature, score_step, trial, risks, hazards, per_risk, coupled = np.empty((7, n))
     by_lane = aligned((n + BLOCK, 64 // dtype.itemsize), dtype)
     by_lane.fill(0)  # idle lanes are computed too, and are slow on stray bits
     across, sums = by_lane[:n], by_lane[n:]
     return Workspace(
         genes, coef, factor, free, position, sign, ridge, residual, direction, step,
-        listed, per_gene, aligned((1, n), dtype)[0], curvature, score_step, trial, across, sums,
+        listed, per_gene, aligned((1, n), dtype)[0], curvature, score_step, trial,
+        risks, hazards, per_risk, coupled, across, sums,
     )  # fmt: skip

@@ -1,6 +1,7 @@
 """What a fit minimises, besides its penalty. `kernels/losses.py` has the formulas."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +14,7 @@ LOSSES = {"ramp": "SRD", "huber": "HHSVM"}
 class Loss:
     name: str = "ramp"
     delta: float = 1.0  # the width of the quadratic zone
+    of: Literal["signs", "numbers", "events"] = "signs"  # events have Cox's, whatever the name
 
     def __post_init__(self) -> None:
         if self.name not in LOSSES:
@@ -25,9 +27,11 @@ class Loss:
     @property
     def method(self) -> str:
         """What the literature calls the model with this loss."""
-        return LOSSES[self.name]
+        if self.of == "signs":
+            return LOSSES[self.name]
+        return "Cox regression" if self.of == "events" else f"{self.name} regression"
 
     @property
     def is_bounded(self) -> bool:
         """A bounded loss is not convex, and its fit starts from that of its convex part."""
-        return self.name == "ramp"
+        return self.name == "ramp" and self.of != "events"

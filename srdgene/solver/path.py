@@ -10,7 +10,7 @@ from scipy import sparse
 from srdgene import errors
 from srdgene.errors import InputError
 from srdgene.matrix import Matrix
-from srdgene.solver.batch import MAX_STEPS, solve_paths
+from srdgene.solver.batch import MAX_STEPS, Times, solve_paths
 from srdgene.solver.design import standardise
 from srdgene.solver.loss import Loss
 
@@ -62,28 +62,44 @@ def srd_path(
     """
     chosen = Loss(loss, delta)
     X, signs, weights = check_problem(X, y, sample_weight)
+    return path_as_given(X, signs, weights, l1s, l2, chosen, tol, max_steps)
+
+
+def path_as_given(
+    X: Matrix,
+    y: ndarray,
+    weights: ndarray,
+    l1s: ArrayLike,
+    l2: float,
+    loss: Loss,
+    tol: float,
+    max_steps: int,
+    rows: ndarray | None = None,
+    times: Times | None = None,
+) -> tuple[ndarray, ndarray]:
+    """With the penalties on the genes' own units. `rows` of X are in the order of `y`."""
     penalties = np.atleast_1d(np.asarray(l1s, dtype=np.float64))
     if penalties.ndim != 1 or not len(penalties):
         raise InputError("l1s must be a list of one or more numbers.")
     check_penalties([*penalties, l2], tol)
     order = np.argsort(-penalties, kind="stable")
 
-    design = standardise(X, dtype=np.float32) if tol > 1e-5 else None
+    design = standardise(X, rows, dtype=np.float32) if tol > 1e-5 else None
     if design is None or _needs_double(design.means, design.spreads, tol):
-        design = standardise(X, dtype=np.float64)
+        design = standardise(X, rows, dtype=np.float64)
     # Centring moves a gene's gradient by its mean times the intercept's gradient.
     inner_tol = 0.9 * tol / (1 + np.abs(design.means).max())
     factors = np.where(design.spreads > 0, design.inverse_spreads, 1.0)
     paths = solve_paths(
-        design, signs, weights[None], penalties[order], l2,
-        loss=chosen, tol=inner_tol, factors=factors, max_steps=max_steps,
+        design, y, weights[None], penalties[order], l2,
+        loss=loss, tol=inner_tol, factors=factors, max_steps=max_steps, times=times,
     )  # fmt: skip
     if not paths.converged.all():
         warnings.warn(
             f"{(~paths.converged).sum()} of {len(order)} fits did not converge in {max_steps} "
             "Newton steps. Standardise the genes, or raise l2, tol or max_steps.",
             errors.ConvergenceWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
     values = paths.values * factors[paths.genes]
     coefs, intercepts = np.zeros((len(order), X.shape[1])), np.empty(len(order))
@@ -106,22 +122,29 @@ def check_problem(
     X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None
 ) -> tuple[Matrix, ndarray, ndarray]:
     """Return X as floats, y as signs, and weights that sum to 1; or say what is wrong."""
+    signs = np.asarray(y)
+    X, weights = check_samples(X, signs.shape, sample_weight)
+    if not np.isin(signs, (-1, 1)).all():
+        raise InputError("y must hold only -1 and +1.")
+    if len(np.unique(signs[weights > 0])) < 2:
+        raise InputError("Both classes need a sample whose weight is above zero.")
+    return X, signs.astype(np.float64), weights
+
+
+def check_samples(
+    X: Matrix, shape_of_y: tuple[int, ...], sample_weight: ArrayLike | None
+) -> tuple[Matrix, ndarray]:
     X = X.tocsr() if sparse.issparse(X) else np.asarray(X)
     if X.dtype not in (np.float32, np.float64):
         X = X.astype(np.float64)
     if sparse.issparse(X) and not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
-    signs = np.asarray(y)
-    if X.ndim != 2 or not X.shape[1] or signs.shape != X.shape[:1]:
-        raise InputError(f"X has shape {X.shape} and y {signs.shape}; each row needs one label.")
-    if not np.isin(signs, (-1, 1)).all():
-        raise InputError("y must hold only -1 and +1.")
+    if X.ndim != 2 or not X.shape[1] or shape_of_y != X.shape[:1]:
+        raise InputError(f"X has shape {X.shape} and y {shape_of_y}; each row needs one label.")
     if not np.isfinite(X.data if sparse.issparse(X) else X).all():
         raise InputError("X holds missing or infinite values.")
-    weights = np.ones(len(signs)) if sample_weight is None else np.asarray(sample_weight, float)
-    if weights.shape != signs.shape or not (np.isfinite(weights) & (weights >= 0)).all():
+    weights = np.ones(shape_of_y) if sample_weight is None else np.asarray(sample_weight, float)
+    if weights.shape != shape_of_y or not (np.isfinite(weights) & (weights >= 0)).all():
         raise InputError("sample_weight needs a finite weight, zero or more, for each sample.")
-    if len(np.unique(signs[weights > 0])) < 2:
-        raise InputError("Both classes need a sample whose weight is above zero.")
-    return X, signs.astype(np.float64), weights / weights.sum()
+    return X, weights / (weights.sum() or 1.0)

@@ -96,6 +96,10 @@ def fixes_label(covariates: Sequence[Covariate], encoded: ndarray, signs: ndarra
         up, down = encoded[signs > 0, start], encoded[signs < 0, start]
         if covariate.levels is None and (up.min() > down.max() or up.max() < down.min()):
             return True
-    centred, target = encoded - encoded.mean(axis=0), signs - signs.mean()
+    return is_explained(encoded, signs)
+
+
+def is_explained(encoded: ndarray, outcome: ndarray) -> bool:
+    centred, target = encoded - encoded.mean(axis=0), outcome - outcome.mean()
     left = target - centred @ np.linalg.lstsq(centred, target)[0]
     return bool(left @ left < 1e-6 * (target @ target))

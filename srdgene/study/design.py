@@ -6,6 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 from srdgene.study.columns import crossed, is_constant_within
+from srdgene.study.responses.response import Response
 from srdgene.study.sampling import donors_per_class
 
 MIN_DONORS = 3  # for a model: one to hold out, and two for the inner folds
@@ -21,6 +22,7 @@ class Design:
     pairs: ndarray | None = None  # classes are compared within them: donors, or cohorts
     blocks: ndarray | None = None  # labels are permuted within them: pairs, cut by the covariates
     covariates: ndarray | None = None  # samples x their widths
+    n_clinical: int = 0  # the last so many of those columns also predict
     is_nested: bool = False  # whether each donor has one label
     labels_specimens: bool = False  # whether each specimen, such as a dish of cells, has one
     has_cell_types: bool = False  # as the classes, which may lie in one donor but for stray cells
@@ -29,6 +31,18 @@ class Design:
     def among(self, samples: ndarray) -> "Design":
         parts = ((part.name, getattr(self, part.name)) for part in fields(self))
         return replace(self, **{name: v[samples] for name, v in parts if isinstance(v, ndarray)})
+
+    @property
+    def clinical(self) -> ndarray | None:
+        if self.covariates is None or not self.n_clinical:
+            return None
+        return self.covariates[:, -self.n_clinical :]
+
+    def without_clinical(self) -> "Design":
+        if self.covariates is None or not self.n_clinical:
+            return self
+        others = self.covariates[:, : -self.n_clinical]
+        return replace(self, covariates=others if others.size else None, n_clinical=0)
 
     def n_donors(self, codes: ndarray) -> ndarray:
         """By class; without donors, its samples."""
@@ -72,6 +86,17 @@ def design_of_donors(
     if units.max() + 1 == len(units):
         return replace(design, permuted="samples within donors")
     return replace(design, units=units, permuted="whole samples within donors")
+
+
+def design_of_response(response: Response, donors: ndarray) -> Design:
+    """Donors are compared with each other, or else a donor's samples are."""
+    donors = crossed(donors)
+    if response.is_donors_own(donors):
+        return design_of_donors(np.zeros_like(donors), donors)
+    design = design_of_donors(response.distinct, donors)
+    if design.units is not None and design.units.max() > len(donors) / 2:  # mere ties
+        return replace(design, units=None, permuted="samples within donors")
+    return design
 
 
 def _cells_by_class(codes: ndarray, donors: ndarray) -> ndarray:

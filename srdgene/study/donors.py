@@ -18,7 +18,13 @@ from srdgene.study.columns import (
     named_like,
     require_column,
 )
-from srdgene.study.design import MIN_DONORS, Design, design_of_donors, main_donors
+from srdgene.study.design import (
+    MIN_DONORS,
+    Design,
+    design_of_donors,
+    design_of_response,
+    main_donors,
+)
 from srdgene.study.evidence.duplicates import duplicate_sets, joined
 from srdgene.study.evidence.grouping import DONOR_NAMES, MANY, SAMPLE_NAMES, Grouping, Role, in_runs
 from srdgene.study.evidence.search import Found, donor_codes, groupings_of, search_donors
@@ -26,6 +32,7 @@ from srdgene.study.evidence.sketch import Sketch
 from srdgene.study.labels import MIN_TESTED
 from srdgene.study.options import Options
 from srdgene.study.outcome import Classes
+from srdgene.study.responses.response import Response
 from srdgene.study.sampling import donors_per_class
 from srdgene.values.source import Source
 
@@ -54,6 +61,8 @@ class Donors:
         return [classes.names[code] for code in np.flatnonzero(is_lone)]
 
     def design(self, classes: Classes) -> Design:
+        if isinstance(classes, Response):
+            return design_of_response(classes, self.donors)
         return design_of_donors(
             classes.codes, self.donors, self.specimens,
             own_labels=self.own_labels, has_cell_types=self.has_cell_types,
@@ -96,7 +105,7 @@ def find_donors(
         not is_given and found.specimen.role is Role.UNCLEAR and found.donor is found.specimen
     )
     chosen = Donors(name, donors, specimens, is_unclear)
-    if is_constant_within(codes, specimens):
+    if isinstance(classes, Response) or is_constant_within(codes, specimens):
         return chosen
     if options.label_of != "auto" or options.settings.is_screen:
         own = options.label_of != "sample"
@@ -118,9 +127,13 @@ def _column_of_donors(
     cells: bool,
 ) -> Found | None:
     given = None if options.donor == "auto" else require_column(obs, options.donor, "donor")
-    if given == options.groupby:
-        raise InputError(f"Column '{given}' cannot be both the classes and the donor.")
-    skipped = {options.groupby, options.interaction, *plain_covariates(options, cells=cells)}
+    if given in options.outcome_columns:
+        what = "outcome" if options.has_response else "classes"
+        raise InputError(f"Column '{given}' cannot be both the {what} and the donor.")
+    skipped = {*options.outcome_columns, options.interaction}
+    skipped |= {*plain_covariates(options, cells=cells)}
+    if isinstance(classes, Response):
+        skipped |= _restating(obs, classes)
     if options.settings.is_screen:
         skipped |= _lacking_reference(obs, classes)
     if classes.pools:  # a copy of the label would cut the pools up
@@ -138,7 +151,24 @@ def _column_of_donors(
 def plain_covariates(options: Options, *, cells: bool) -> list[Any]:
     """Those that are no donors. A sample of cells stays one, also where it is adjusted for."""
     names = f"{DONOR_NAMES}|{SAMPLE_NAMES}"
-    return [name for name in options.covariates if not (cells and named_like(name, names))]
+    return [name for name in options.adjusted_for if not (cells and named_like(name, names))]
+
+
+def _restating(obs: pd.DataFrame, response: Response) -> set[Any]:
+    """The columns that only cut the outcome into a few ranges, such as a dose's name.
+
+    A few donors, each with a value of its own, look the same. There the column's name decides.
+    """
+    order, found = np.argsort(response.values, kind="stable"), set()
+    for name, column in obs.items():
+        codes = pd.factorize(column.astype(str))[0]
+        n_ranges = np.count_nonzero(np.diff(codes[order])) + 1
+        is_cut = codes.max() + 1 == n_ranges <= MANY and is_constant_within(
+            codes, response.distinct
+        )
+        if is_cut and not named_like(name, f"{DONOR_NAMES}|{SAMPLE_NAMES}"):
+            found.add(name)
+    return found
 
 
 def _lacking_reference(obs: pd.DataFrame, classes: Classes) -> set[Any]:

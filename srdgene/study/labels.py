@@ -81,7 +81,9 @@ def class_column(obs: pd.DataFrame, groupby: str | None, notes: Notes) -> Any:
         if not _is_class_column(obs[column]):
             raise InputError(
                 f"Column '{column}' does not hold classes: it has {obs[column].nunique():,} "
-                f"distinct values in {len(obs):,} samples. {_list_columns(obs)}"
+                f"distinct values in {len(obs):,} samples. A number goes with "
+                f"{option('outcome')}, and a survival time with {option('time')} and "
+                f"{option('event')}. {_list_columns(obs)}"
             )
         return column
     if (label := find_column(obs, "label")) is not None:

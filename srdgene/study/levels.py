@@ -20,9 +20,9 @@ def level_options(obs: pd.DataFrame, setup: Setup, notes: Notes) -> dict[str, Op
     """For each level, the options of a run on it alone, with the donors of the whole study."""
     options = setup.options
     column = require_column(obs, options.within, "levels to compare within")
-    if column in (options.groupby, *options.covariates):
+    if column in (*options.outcome_columns, *options.adjusted_for):
         raise InputError(
-            f"Column '{column}' is the classes or a covariate, so it cannot be {option('within')} "
+            f"Column '{column}' is the outcome or a covariate, so it cannot be {option('within')} "
             f"too. Name the condition with {option('groupby')}."
         )
     levels = levels_of(obs[column].iloc[setup.outcome.rows])

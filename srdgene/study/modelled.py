@@ -10,6 +10,7 @@ from srdgene.study.design import MIN_DONORS
 from srdgene.study.donors import DUPLICATES
 from srdgene.study.labels import MIN_MODELLED
 from srdgene.study.outcome import REST
+from srdgene.study.responses.response import Response
 from srdgene.study.setup import Setup
 
 
@@ -41,6 +42,13 @@ def why_no_model(setup: Setup) -> str | None:
     if not setup.options.model:
         return "Only the gene test was asked for, so there are no frequencies and no predictor."
     outcome, kept = setup.outcome, modelled_classes(setup)
+    if isinstance(outcome, Response):
+        if kept.all() and (setup.design.donors is None or can_hold_out_donors(setup)):
+            return None
+        return (
+            f"There are no frequencies and no predictor, since a model needs {_needs(setup)} in "
+            f"each half of '{outcome.name}'; the gene test holds with fewer."
+        )
     has_reference = kept.sum() >= 2 if outcome.reference == REST else kept[outcome.reference]
     if has_reference and any(kept[contrast.positive] for contrast in outcome.contrasts):
         return None

@@ -2,20 +2,41 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from math import inf
+from numbers import Real
 from typing import Any
 
 from srdgene.errors import InputError
 from srdgene.messages import option
 from srdgene.solver.loss import Loss
-from srdgene.study.study import Settings, ceiling_from, check_counts
+from srdgene.study.columns import is_list
+from srdgene.study.study import SCREEN, Settings, ceiling_from, check_counts
 from srdgene.values.choice import name_list
 
 _CHOICES = {
     "label_of": ("auto", "cell", "sample"),
     "genes_from": ("auto", "here", "elsewhere"),
     "transform": ("auto", "none", "log", "counts", "log-only", "ct"),
+    "outcome_scale": ("auto", "linear", "log"),
     "zeros": ("auto", "missing", "measured"),
 }
+_ONLY_WITH = {
+    "groupby": ("groups", "reference", "interaction", "preset"),
+    "outcome": ("order", "outcome_scale"),
+    "time": ("horizon",),
+}
+
+
+def _is_default(value: Any, *defaults: str | None) -> bool:
+    return (value is None or isinstance(value, str)) and value in defaults
+
+
+def event_of(event: Any) -> tuple[Any, Any]:
+    """The column of events, and the values that the user named or None."""
+    pair = tuple(event) if is_list(event) else (event, None)
+    if len(pair) != 2:
+        raise InputError(f"event is a column, or a column and its value; not {event!r}.")
+    return pair[0], pair[1]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +46,13 @@ class Options:
     groupby: Any = None
     groups: Any = "all"
     reference: Any = None
+    outcome: Any = None
+    order: Any = None
+    outcome_scale: str = "auto"
+    time: Any = None
+    event: Any = None  # with a time, once checked: the column, and the event's values or None
+    horizon: float | None = None
+    clinical: Any = ()
     donor: Any = "auto"
     label_of: str = "auto"
     clusters: bool | None = None
@@ -63,6 +91,7 @@ class Options:
             if (value := getattr(self, name)) not in choices:
                 raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
         check_counts(self.n_folds, self.n_repeats, self.n_permutations, self.fdr)
+        self._check_outcome()
         housekeeping = name_list(self.housekeeping)
         if housekeeping and self.size_factors is not None:
             raise InputError(
@@ -82,6 +111,10 @@ class Options:
         checked = replace(
             self, housekeeping=housekeeping, wrong_labels=ceiling, trust_labels=not ceiling
         )
+        if self.time is not None:
+            checked = replace(checked, event=event_of(self.event))
+        if self.order is not None:
+            checked = replace(checked, order=name_list(self.order))
         if self.preset is None:
             return checked
         if self.preset != "paper":
@@ -91,6 +124,48 @@ class Options:
         donor, cohort = (None if name == "auto" else name for name in (self.donor, self.cohort))
         n_repeats = 100 if self.n_repeats is None else self.n_repeats
         return replace(checked, class_weight=None, donor=donor, cohort=cohort, n_repeats=n_repeats)
+
+    def _check_outcome(self) -> None:
+        def given(*names: str) -> list[str]:
+            unset = {name: getattr(Options, name) for name in names}
+            return [option(n) for n in names if not _is_default(getattr(self, n), unset[n])]
+
+        if len(kinds := given("groupby", "outcome", "time")) > 1:
+            raise InputError(f"Give one of {' and '.join(kinds)}: a run has one outcome.")
+        if (self.time is None) != _is_default(self.event, None, "none"):
+            raise InputError(f"Survival needs both {option('time')} and {option('event')}.")
+        for owner, names in _ONLY_WITH.items():
+            is_absent = self.has_response if owner == "groupby" else getattr(self, owner) is None
+            if is_absent and (strays := given(*names)):
+                raise InputError(f"{strays[0]} goes only with {option(owner)}.")
+        if self.horizon is not None and not (
+            isinstance(self.horizon, Real) and 0 < float(self.horizon) < inf
+        ):
+            raise InputError(f"{option('horizon')} is a time above 0, not {self.horizon!r}.")
+        if (
+            self.has_response
+            and isinstance(self.wrong_labels, Real)
+            and float(self.wrong_labels) >= SCREEN
+        ):
+            raise InputError(f"{option('wrong_labels')} must be below {SCREEN}, but for classes.")
+
+    @property
+    def has_response(self) -> bool:
+        """Whether the outcome is a number or a survival time, and not classes."""
+        return self.outcome is not None or self.time is not None
+
+    @property
+    def column(self) -> Any:
+        """That of the classes, the number or the time."""
+        return next((c for c in (self.outcome, self.time) if c is not None), self.groupby)
+
+    @property
+    def outcome_columns(self) -> list[Any]:
+        return [self.column] if self.time is None else [self.time, self.event[0]]
+
+    @property
+    def adjusted_for(self) -> list[Any]:
+        return [*self.covariates, *self.clinical]
 
     @classmethod
     def stored_in(cls, parameters: Mapping[str, Any]) -> "Options":
@@ -104,7 +179,7 @@ class Options:
         return Settings(
             loss=Loss(self.loss),
             rule=self.rule,
-            balanced=self.class_weight == "balanced",
+            balanced=self.class_weight == "balanced" and not self.has_response,
             seed=self.seed,
             as_published=self.preset == "paper",
             max_per_side=self.max_per_side,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,9 @@ class Classes:
     contrasts: tuple[Contrast, ...]
     pools: dict[str, list[str]] = field(default_factory=dict)  # those that stand for several labels
 
+    loss_of: ClassVar[Literal["signs", "numbers", "events"]] = "signs"
+    metric: ClassVar[str] = "auc"  # the summary's key for how well scores rank the samples
+
     @classmethod
     def unnamed(cls, codes: ndarray, contrasts: tuple[Contrast, ...]) -> "Classes":
         return cls(np.arange(len(codes)), codes, list(map(str, range(codes.max() + 1))), contrasts)
@@ -41,6 +44,10 @@ class Classes:
     def among(self, samples: ndarray) -> "Classes":
         """Some of the samples, with the classes numbered as before."""
         return replace(self, rows=self.rows[samples], codes=self.codes[samples])
+
+    def in_cohorts(self, cohorts: ndarray) -> Self:
+        """For an outcome that is compared only within a cohort."""
+        return self
 
     def only(self, kept: ndarray) -> "Classes":
         """The classes of the mask `kept`, numbered anew, and the contrasts between them."""
@@ -58,6 +65,11 @@ class Classes:
     @property
     def sizes(self) -> ndarray:
         return np.bincount(self.codes, minlength=len(self.names))
+
+    @property
+    def distinct(self) -> ndarray:
+        """A code that the samples with the same outcome share."""
+        return self.codes
 
     def signs(self, contrast: int) -> ndarray:
         return self.contrasts[contrast].signs(self.codes)

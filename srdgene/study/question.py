@@ -1,4 +1,4 @@
-"""What the user asks of the sample table: which classes to compare, and what to adjust for."""
+"""What the user asks of the sample table: the outcome, and what to adjust for."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -10,12 +10,20 @@ from numpy import ndarray
 
 from srdgene.errors import InputError
 from srdgene.messages import Notes, option
-from srdgene.study.columns import crossed, is_constant_within, require_column, rows_where
-from srdgene.study.covariates import Covariate, encode_all, fixes_label, has_value
+from srdgene.study.columns import (
+    crossed,
+    find_column,
+    is_constant_within,
+    require_column,
+    rows_where,
+)
+from srdgene.study.covariates import Covariate, encode_all, fixes_label, has_value, is_explained
 from srdgene.study.design import Design
 from srdgene.study.labels import choose_classes, class_column, means_rest
 from srdgene.study.options import Options
 from srdgene.study.outcome import REST, Classes
+from srdgene.study.responses.reading import read_response, refuse_censored_time
+from srdgene.study.responses.response import Response
 from srdgene.values.choice import name_list
 
 
@@ -31,17 +39,17 @@ class Question:
     def of(cls, obs: pd.DataFrame, filled: ndarray, options: Options, notes: Notes) -> "Question":
         where, allowed = rows_where(obs, options.where, notes)
         some = obs if allowed.all() else obs[allowed]
-        groupby = class_column(some, options.groupby, notes)
-        named = (require_column(obs, n, "covariate") for n in name_list(options.covariates))
-        covariates, adjustable = list(dict.fromkeys(named)), np.ones(len(some), bool)
-        for name in covariates:
+        options = _with_adjusted_columns(obs, _with_outcome_columns(some, options, notes))
+        adjustable = np.ones(len(some), bool)
+        for name in options.adjusted_for:
             adjustable &= has_value(some[name])
         if not adjustable.all():
-            notes.warn(f"Samples that lack a covariate were left out: {(~adjustable).sum():,}.")
-        options = replace(options, groupby=groupby, covariates=covariates, where=where)
+            lacked = "a covariate or a clinical variable" if options.clinical else "a covariate"
+            notes.warn(f"Samples that lack {lacked} were left out: {(~adjustable).sum():,}.")
+        options = replace(options, where=where)
         if options.interaction is not None:
             column = require_column(obs, options.interaction, "interaction")
-            if column in (groupby, *covariates):
+            if column in (options.groupby, *options.adjusted_for):
                 raise InputError(
                     f"Column '{column}' is the classes or a covariate, so it cannot be "
                     f"{option('interaction')} too, which adjusts for its levels by itself."
@@ -49,13 +57,30 @@ class Question:
             options = replace(options, interaction=column)
         return cls(obs, options, np.flatnonzero(allowed), filled[allowed], adjustable)
 
-    def classes(
+    def outcome(
         self, notes: Notes, left_out: Collection[str] = ()
+    ) -> tuple["Question", Classes, dict[str, Any]]:
+        """The question as it was settled, the outcome, and the samples left out by reason."""
+        question, usable = self, self.filled & self.adjustable
+        outcome: Classes
+        if self.options.has_response:
+            some = self.obs[self.options.outcome_columns].iloc[self.wanted]
+            outcome, n_missing, chosen = read_response(some, self.options, usable, notes)
+            question = replace(self, options=replace(self.options, **chosen))
+            dropped = {"unlabelled_samples": n_missing, "skipped_classes": []}
+        else:
+            outcome, dropped = self._classes(usable, notes, left_out)
+        dropped["samples_without_covariate"] = int((~self.adjustable).sum())
+        dropped["empty_samples"] = int((~self.filled).sum())
+        return question, replace(outcome, rows=self.wanted[outcome.rows]), dropped
+
+    def _classes(
+        self, usable: ndarray, notes: Notes, left_out: Collection[str]
     ) -> tuple[Classes, dict[str, Any]]:
         options = self.options
         classes, dropped = choose_classes(
             self.obs[options.groupby].iloc[self.wanted], options.groups, options.reference,
-            usable=self.filled & self.adjustable, left_out=left_out, notes=notes,
+            usable=usable, left_out=left_out, notes=notes,
         )  # fmt: skip
         if options.settings.is_screen and means_rest(options.reference, classes.names):
             raise InputError(
@@ -63,9 +88,7 @@ class Question:
                 "more may be wrong. They can then only be told by a class whose labels are all "
                 f"right, such as the non-targeting guides: name it with {option('reference')}."
             )
-        dropped["samples_without_covariate"] = int((~self.adjustable).sum())
-        dropped["empty_samples"] = int((~self.filled).sum())
-        return replace(classes, rows=self.wanted[classes.rows]), dropped
+        return classes, dropped
 
     def covariates(
         self, rows: ndarray, names: list[Any]
@@ -77,7 +100,7 @@ class Question:
         self, classes: Classes, design: Design, notes: Notes
     ) -> tuple[list[Covariate], Design]:
         """The covariates, and the `design` with them."""
-        covariates, columns = self.covariates(classes.rows, self.options.covariates)
+        covariates, columns = self.covariates(classes.rows, self.options.adjusted_for)
         encoded = encode_all(covariates, columns)
         if encoded is None:
             return covariates, design
@@ -87,10 +110,13 @@ class Question:
         )
         notes.note(f"Genes were adjusted for {', '.join(kinds)}.")
         blocks = _within_strata(design, covariates, columns)
-        return covariates, replace(design, covariates=encoded, blocks=blocks)
+        n_clinical = sum(c.width for c in covariates[len(self.options.covariates) :])
+        return covariates, replace(design, covariates=encoded, n_clinical=n_clinical, blocks=blocks)
 
     def as_chosen(self, classes: Classes) -> Options:
         """With the classes as the table spells them, to be stored and asked for again."""
+        if self.options.has_response:
+            return self.options
 
         def spelled(code: int) -> Any:
             return classes.pools.get(classes.names[code], classes.names[code])
@@ -105,7 +131,43 @@ class Question:
         return replace(self.options, groups=groups, reference=reference)
 
 
+def _with_outcome_columns(obs: pd.DataFrame, options: Options, notes: Notes) -> Options:
+    if options.time is not None:
+        event = require_column(obs, options.event[0], "event"), options.event[1]
+        time = require_column(obs, options.time, "time")
+        if time == event[0]:
+            raise InputError(f"Column '{time}' cannot be both the time and the event.")
+        return replace(options, time=time, event=event)
+    named = None if options.column is None else find_column(obs, options.column)
+    if named is not None and options.event is None:
+        refuse_censored_time(obs, named)
+    if options.outcome is not None:
+        return replace(options, outcome=require_column(obs, options.outcome, "outcome"))
+    return replace(options, groupby=class_column(obs, options.groupby, notes))
+
+
+def _with_adjusted_columns(obs: pd.DataFrame, options: Options) -> Options:
+    """A column that is named as both is a clinical variable, which is adjusted for too."""
+
+    def spelled(names: Any, role: str) -> list[Any]:
+        return list(dict.fromkeys(require_column(obs, name, role) for name in name_list(names)))
+
+    clinical = spelled(options.clinical, "clinical variable")
+    covariates = [name for name in spelled(options.covariates, "covariate") if name not in clinical]
+    options = replace(options, covariates=covariates, clinical=clinical)
+    if options.has_response and (both := set(options.outcome_columns) & {*options.adjusted_for}):
+        raise InputError(f"Column '{both.pop()}' is the outcome, so it cannot be adjusted for.")
+    return options
+
+
 def _check_not_fixed(covariates: list[Covariate], encoded: ndarray, classes: Classes) -> None:
+    if isinstance(classes, Response):
+        if is_explained(encoded, classes.residuals()):
+            raise InputError(
+                f"The covariates ({', '.join(c.name for c in covariates)}) alone give "
+                f"'{classes.name}', and no method can say which of the two a gene follows."
+            )
+        return
     for contrast in classes.contrasts:
         if fixes_label(covariates, encoded, contrast.signs(classes.codes)):
             group, other = classes.names[contrast.positive], classes.reference_name

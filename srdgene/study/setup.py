@@ -22,6 +22,7 @@ from srdgene.study.options import Options
 from srdgene.study.outcome import Classes
 from srdgene.study.question import Question
 from srdgene.study.reads import read_depths, summed_reads
+from srdgene.study.responses.response import Response
 from srdgene.study.sampling import cap_each, stands_for
 from srdgene.study.scaling import filled_rows, transform_of
 from srdgene.study.study import Settings, Study
@@ -103,7 +104,7 @@ def set_up(
     source = matrix_of(adata, options.layer, use_raw=options.use_raw)
     measured, listed = genes_in_use(source.var, mask_var, notes)
     question = Question.of(adata.obs, filled_rows(source, notes), options, notes)
-    classes, dropped = question.classes(notes, left_out)
+    question, classes, dropped = question.outcome(notes, left_out)
     cohort, levels = find_cohorts(adata.obs, source, classes, question.options, notes)
     question = replace(question, options=replace(question.options, cohort=cohort))
     if levels is None:
@@ -114,6 +115,7 @@ def set_up(
         source, sample, transform = transform_of(adata, source, typical, options, notes, measured)
     else:
         source = aligned_source(adata, source, classes, levels, options, notes)
+        classes = classes.in_cohorts(levels.codes)
         sample, transform = sample_rows(source, classes.rows), Transform()
     of_genes = sample if measured.all() else sample[:, measured]
     log1p = adata.uns.get("log1p")
@@ -123,6 +125,10 @@ def set_up(
     if options.donor not in (None, "none"):
         adjusted = plain_covariates(question.options, cells=assay.are_cells)
         encoded = encode_all(*question.covariates(classes.rows, adjusted))
+        if isinstance(classes, Response):  # or samples of like outcome would pass for a donor's
+            encoded = np.column_stack(
+                [classes.residuals(), *([] if encoded is None else [encoded])]
+            )
         sketch = sketch_of(
             source, classes.rows, classes.codes, encoded, transform, sample, measured
         )
@@ -131,14 +137,14 @@ def set_up(
             assay.are_cells and options.cohort == "auto"
         )
         clusterings = recorded_clusterings(adata) if options.donor == "auto" else []
-        ruled_out = [name for name in clusterings if name != question.options.groupby]
+        ruled_out = [name for name in clusterings if name != question.options.column]
         obs = adata.obs.drop(columns=ruled_out if may_be_donor else [*ruled_out, cohort])
         donors = find_donors(
             obs, source, classes, sketch, question.options, notes, cells=assay.are_cells
         )
     if donors is not None and (lone := donors.classes_of_one_donor(classes)):
         rows = classes.rows
-        classes, dropped = question.classes(notes, [*left_out, *lone])
+        question, classes, dropped = question.outcome(notes, [*left_out, *lone])
         donors = donors.among(np.isin(rows, classes.rows))
     design = Design() if donors is None else donors.design(classes)
     covariates, design = question.adjusted(classes, design, notes)

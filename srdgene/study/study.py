@@ -1,6 +1,6 @@
 """What the engine works on: a prepared matrix, its assay, design and outcome, and settings."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from numbers import Real
@@ -96,6 +96,10 @@ class Study:
     @property
     def n_contrasts(self) -> int:
         return len(self.outcome.contrasts)
+
+    @property
+    def loss(self) -> Loss:
+        return replace(self.settings.loss, of=self.outcome.loss_of)
 
     @cached_property
     def moments(self) -> Moments:

@@ -13,6 +13,7 @@ _COLUMNS = (
     "nearest",
     "probability",
     "score",
+    "risk_group",
     "margin",
     "suspect_score",
     "suspect",

@@ -21,6 +21,7 @@ from srdgene.schema import require_model
 from srdgene.selection.panel import search_panel
 from srdgene.selection.request import request_of
 from srdgene.study.modelled import for_models
+from srdgene.study.responses.response import METRIC_NAMES
 
 
 def panel(
@@ -38,7 +39,7 @@ def panel(
     quiet: bool = False,
     key: str = "srdgene",
 ) -> pd.DataFrame:
-    """Pick exactly `n_genes` genes that together tell the classes apart.
+    """Pick exactly `n_genes` genes that together tell the classes apart, or predict the outcome.
 
     Run `select` first: the panel uses its classes, donors, covariates, transform and seed. The
     whole search is repeated inside each fold, so the error at each size is out of fold.
@@ -96,10 +97,10 @@ def panel(
         labels = label_model(whole, are_clusters=summary.get("classes_are_clusters", False))
         names = names.iloc[fitted].reset_index(drop=True)
         stored = panel_record(setup, names, search, request, labels)
-        error, chosen = stored["curve"]["error"].iloc[-1], symbols_or_ids(stored["genes"])
-        logger.info(
-            f"Panel, with an out-of-fold error of {error:.1%}: {', '.join(chosen)}.",
-            extra={"style": ""},
-        )
+        last, metric = stored["curve"].iloc[-1], setup.outcome.metric
+        figure = f"{METRIC_NAMES[metric]} of {last[metric]:.2f}"
+        figure = f"error of {last['error']:.1%}" if "error" in last else figure
+        chosen = ", ".join(symbols_or_ids(stored["genes"]))
+        logger.info(f"Panel, with an out-of-fold {figure}: {chosen}.", extra={"style": ""})
     adata.uns[key] = {**result, "panel": storable(stored)}
     return get.panel(adata, key=key)

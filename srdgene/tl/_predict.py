@@ -15,6 +15,8 @@ from srdgene.messages import only_warnings
 from srdgene.prediction.classify import classify
 from srdgene.prediction.model import Model
 from srdgene.prediction.newdata.deciding import Align
+from srdgene.prediction.responses.models import ResponseModel, model_from_json
+from srdgene.prediction.responses.validation import predict_response
 
 Stored: TypeAlias = AnnData | Mapping[str, Any] | str | PathLike[str]
 
@@ -23,13 +25,13 @@ def load_model(model: Stored | Model) -> Model:
     if isinstance(model, Model):
         return model
     if isinstance(model, AnnData):
-        return Model.from_json(get.model(model))
+        return model_from_json(get.model(model))
     if not isinstance(model, str | PathLike):
-        return Model.from_json(model)
+        return model_from_json(model)
     path = Path(model).expanduser()
     path = path / "model.json" if path.is_dir() else path
     try:
-        return Model.from_json(json.loads(path.read_bytes()))
+        return model_from_json(json.loads(path.read_bytes()))
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path} cannot be read as a model: {error}") from None
 
@@ -44,7 +46,7 @@ def predict(
     align: Align = "auto",
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """Classify new samples.
+    """Predict the class, the number or the risk of new samples.
 
     Genes are matched by id, or else by Ensembl id, Entrez id or symbol, and the model's transform
     is applied. Samples like the training's are scored one at a time. A shifted cohort is aligned
@@ -78,6 +80,11 @@ def predict(
     unassigned sample has no `probability`; where classes are withheld, no column of probabilities
     has a value. `attrs["missing_genes"]` lists the model's genes that the data lack.
 
+    For a number there are `predicted`, the 95% interval from `predicted_low` to `predicted_high`,
+    and the `score`. For survival the `score` is the log of the relative hazard, with a `risk_group`
+    and `event_free`, the chance of no event by the model's horizon. A shifted cohort has only
+    scores, unless `align="yes"`.
+
     Examples
     --------
     >>> adata = sg.datasets.simulate()
@@ -86,4 +93,7 @@ def predict(
     """
     with only_warnings(quiet):
         loaded = load_model(model)
-        return classify(adata, loaded, layer=layer, use_raw=use_raw, cohort=cohort, align=align)[0]
+        how: dict[str, Any] = {"layer": layer, "use_raw": use_raw, "cohort": cohort, "align": align}
+        if isinstance(loaded, ResponseModel):
+            return predict_response(adata, loaded, **how)
+        return classify(adata, loaded, **how)[0]

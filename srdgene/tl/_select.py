@@ -27,6 +27,13 @@ def select(
     *,
     groups: Literal["all"] | Sequence[Any] = "all",
     reference: Any = None,
+    outcome: str | None = None,
+    order: Sequence[Any] | None = None,
+    outcome_scale: Literal["auto", "linear", "log"] = "auto",
+    time: str | None = None,
+    event: str | tuple[str, Any] | None = None,
+    horizon: float | None = None,
+    clinical: Sequence[str] = (),
     donor: str | None = "auto",
     label_of: Literal["auto", "cell", "sample"] = "auto",
     clusters: bool | None = None,
@@ -76,6 +83,20 @@ def select(
         The classes to find genes for. Two classes give one contrast. `[["A", "B"]]` pools two.
     reference
         The class, or a list of classes, to compare with; by default all others.
+    outcome, order
+        In place of classes, the `obs` column of a number such as age or dose; or of levels such as
+        grades, with their `order` from the lowest. An ordered categorical brings its own.
+    outcome_scale
+        Whether trends follow the number or its log. "auto" takes the log of a very skewed one.
+    time, event
+        In place of classes, the `obs` columns of survival: the time of follow-up, and how it ended.
+        `event` may name its value too, as in `("status", 2)`. For a time that nothing censors,
+        give it as `outcome`, with `event="none"`.
+    horizon
+        The time for which the chance of no event is predicted; by default the median time.
+    clinical
+        `obs` columns, such as age and stage, that predict beside the genes without a penalty.
+        Genes are tested beyond them, and the summary's `clinical` says what the genes add.
     donor
         The `obs` column whose samples stay on one side of every split. "auto" finds a column
         whose samples resemble each other, and duplicated samples, and stops to ask where it cannot
@@ -84,7 +105,8 @@ def select(
         Whether a label that varies within a donor is the cell's own (a cell type) or that of a
         whole sample (treated and control). It decides whether cells or donors are the replicates.
     clusters
-        Whether the classes were found by clustering these same values; by default, told from them.
+        Whether the outcome was made from these same values, as clusters and pseudotime are; by
+        default, told from them.
     covariates
         `obs` columns to adjust for, such as batch, age or sex.
     cohort
@@ -180,6 +202,13 @@ def select(
         groupby=groupby,
         groups=groups,
         reference=reference,
+        outcome=outcome,
+        order=order,
+        outcome_scale=outcome_scale,
+        time=time,
+        event=event,
+        horizon=horizon,
+        clinical=clinical,
         donor=donor,
         label_of=label_of,
         covariates=covariates,
@@ -243,9 +272,9 @@ def _notes_of_reading(adata: AnnData) -> Notes:
 
 def _tell_of_used_columns(options: Options, notes: Notes) -> None:
     """Reading keeps its notes on single columns to itself. Those on the others are dropped."""
-    used = [options.groupby, options.donor, options.cohort, options.size_factors]
+    used = [*options.outcome_columns, options.donor, options.cohort, options.size_factors]
     used += [options.within, options.interaction]
-    starts = tuple(f"Column {n!r}" for n in [*used, *options.covariates, *(options.where or ())])
+    starts = tuple(f"Column {n!r}" for n in [*used, *options.adjusted_for, *(options.where or ())])
     for sentence in [s for s in notes.sentences if s.startswith("Column ")]:
         notes.sentences.remove(sentence)
         if sentence.startswith(starts):

@@ -1,6 +1,8 @@
 """The losses of a margin r, written once for scalars in kernels and for NumPy arrays.
 
 The smoothed ramp is T = phi - psi, where phi is the Huberised hinge and psi(r) = phi(r + 1).
+A label's margin is y f(x). A number's is 1 - |y - f(x)|, so that T is the squared error up to a
+residual of 1, and constant from 2.
 """
 
 from typing import Any
@@ -8,6 +10,17 @@ from typing import Any
 from numba.extending import register_jitable
 
 from srdgene.solver.kernels import OPTIONS
+
+# What `y` holds: labels of -1 and +1, numbers, or 1 for an event and 0 for a censored time.
+SIGNS, NUMBERS, EVENTS = 0, 1, 2
+
+
+@register_jitable(**OPTIONS)
+def margin(y: Any, score: Any, kind: int) -> Any:
+    """The margin, and its derivative in the score."""
+    if kind == SIGNS:
+        return y * score, y
+    return 1.0 - abs(y - score), 2.0 * (y > score) - 1.0
 
 
 @register_jitable(**OPTIONS)

@@ -1,8 +1,9 @@
 """One fit on a working set of genes, by a projected Newton method.
 
-The objective is piecewise quadratic, so Newton's step on the free genes is exact once the signs
-and the samples' zones have settled. Conjugate gradients find the step: the Hessian is a ridge plus
-a few strong directions, which they resolve in a few products, and nothing is ever factorised.
+But for Cox's, the objective is piecewise quadratic, so Newton's step on the free genes is exact
+once the signs and the samples' zones have settled. Conjugate gradients find the step: the Hessian
+is a ridge plus a few strong directions, which they resolve in a few products, and nothing is ever
+factorised.
 """
 
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from srdgene.solver.kernels import inner, losses
+from srdgene.solver.kernels import cox, inner, losses
 from srdgene.solver.kernels.products import combine, dots, project_out
 
 _FORCING = 0.2  # each Newton system is solved to this share of its right-hand side
@@ -25,6 +26,9 @@ class Objective(NamedTuple):
     l2: float
     ramp: float
     delta: float
+    kind: int  # of `y`
+    ends: ndarray  # these two are for Cox's loss
+    offsets: ndarray
 
 
 class Workspace(NamedTuple):
@@ -50,6 +54,10 @@ class Workspace(NamedTuple):
     curvature: ndarray
     score_step: ndarray
     trial: ndarray
+    risks: ndarray  # these four are for Cox's loss
+    hazards: ndarray
+    per_risk: ndarray
+    coupled: ndarray
     # Of a sweep: a lane for each path, by sample and by gene of a block.
     across: ndarray
     sums: ndarray
@@ -67,18 +75,31 @@ def _score(columns: Any, basis: ndarray, work: Any, size: int, shift: float, out
 
 
 @inner
-def _differentiate(goal: Any, scores: ndarray, slopes: ndarray, curvature: ndarray) -> Any:
-    """Fill in the loss's derivatives in each score; return the loss and its slope in all."""
-    y, weights, ramp, delta = goal.y, goal.weights, goal.ramp, goal.delta
-    loss = slope_sum = 0.0
+def _loss(goal: Any, scores: ndarray, work: Any) -> float:
+    if goal.kind == losses.EVENTS:
+        return cox.value(goal, scores, work)
+    loss = 0.0
     for i in range(len(scores)):
-        r = y[i] * scores[i]
-        slope = weights[i] * y[i] * losses.slope(r, ramp, delta)
+        r = losses.margin(goal.y[i], scores[i], goal.kind)[0]
+        loss += goal.weights[i] * losses.value(r, goal.ramp, goal.delta)
+    return loss
+
+
+@inner
+def _differentiate(goal: Any, scores: ndarray, slopes: ndarray, work: Any) -> float:
+    """Fill in the derivatives at the `scores` of the last `_loss`; return the slope in all."""
+    if goal.kind == losses.EVENTS:
+        cox.differentiate(goal, work, slopes)
+        return 0.0
+    y, weights, ramp, delta = goal.y, goal.weights, goal.ramp, goal.delta
+    slope_sum = 0.0
+    for i in range(len(scores)):
+        r, along = losses.margin(y[i], scores[i], goal.kind)
+        slope = weights[i] * along * losses.slope(r, ramp, delta)
         slopes[i] = slope
-        curvature[i] = weights[i] * losses.curvature(r, ramp, delta)
-        loss += weights[i] * losses.value(r, ramp, delta)
+        work.curvature[i] = weights[i] * losses.curvature(r, ramp, delta)
         slope_sum += slope
-    return loss, slope_sum
+    return slope_sum
 
 
 @inner
@@ -105,7 +126,7 @@ def _free_genes(goal: Any, work: Any, size: int) -> Any:
 def _newton_step(
     columns: Any,
     basis: ndarray,
-    weights: ndarray,
+    goal: Any,
     work: Any,
     count: int,
     shift_residual: float,
@@ -115,7 +136,8 @@ def _newton_step(
     """Fill in `step` and `score_step` by conjugate gradients; return the intercept's step."""
     residual, direction, step, ridge = work.residual, work.direction, work.step, work.ridge
     curvature, score_step, moved = work.curvature, work.score_step, work.per_sample
-    product, n = work.per_gene, len(weights)
+    product, weights, n = work.per_gene, goal.weights, len(goal.weights)
+    is_cox = goal.kind == losses.EVENTS  # which has no intercept
     norm = shift_residual**2
     for k in range(count):
         step[k] = 0.0
@@ -138,6 +160,8 @@ def _newton_step(
             bend += curvature[i] * change * change
             spread += weights[i] * change * change
             overlap += weights[i] * change * score_step[i]
+        if is_cox:
+            bend -= cox.couple(goal, work, moved)
         length = norm / bend if bend > 0.0 else 0.0
         reach = travelled + length * (2.0 * overlap + length * spread)
         at_edge = bend <= 0.0 or reach > _MAX_SCORE_STEP**2
@@ -157,6 +181,10 @@ def _newton_step(
             step[k] += length * direction[k]
         if at_edge:
             break
+        if is_cox:
+            shift_product = 0.0
+            for i in range(n):
+                moved[i] -= work.coupled[i]
         project_out(basis, moved)
         dots(columns, work.free, count, moved, product)
         shift_residual -= length * shift_product
@@ -175,15 +203,15 @@ def _newton_step(
 @inner
 def _line_search(
     columns: Any, basis: ndarray, goal: Any, work: Any, count: int, loss: float, scores: ndarray
-) -> float:
-    """Halve the step until the objective falls, take it, and return its length (0 if none does).
+) -> Any:
+    """Halve the step until the objective falls, and take it. Returns its length, and the loss.
 
     A coefficient that would change sign stops at zero.
     """
-    y, weights, trial, moved_to = goal.y, goal.weights, work.trial, work.direction
+    trial, moved_to = work.trial, work.direction
     length = 1.0
     for _ in range(40):
-        change, stopped = -loss, 0
+        change, stopped = 0.0, 0
         for k in range(count):
             old = work.coef[work.position[k]]
             new = old + length * work.step[k]
@@ -196,17 +224,16 @@ def _line_search(
             change += (new - old) * (l1 + 0.5 * work.ridge[k] * (new + old))
         combine(columns, basis, work.listed, stopped, work.per_gene, work.per_sample)
         for i in range(len(scores)):
-            score = scores[i] + length * work.score_step[i] + work.per_sample[i]
-            trial[i] = score
-            change += weights[i] * losses.value(y[i] * score, goal.ramp, goal.delta)
-        if change < _ROUNDING:
+            trial[i] = scores[i] + length * work.score_step[i] + work.per_sample[i]
+        tried = _loss(goal, trial, work)
+        if tried - loss + change < _ROUNDING * (1.0 + abs(loss)):
             for k in range(count):
                 work.coef[work.position[k]] = moved_to[k]
             for i in range(len(scores)):
                 scores[i] = trial[i]
-            return length
+            return length, tried
         length *= 0.5
-    return 0.0
+    return 0.0, loss
 
 
 @inner
@@ -228,9 +255,9 @@ def descend(
     vector whose product with a column is that gene's gradient.
     """
     _score(columns, basis, work, size, intercept, scores)
-    damping = 1.0
+    damping, loss = 1.0, _loss(goal, scores, work)
     while True:
-        loss, slope_sum = _differentiate(goal, scores, slopes, work.curvature)
+        slope_sum = _differentiate(goal, scores, slopes, work)
         project_out(basis, slopes)
         dots(columns, work.genes, size, slopes, work.per_gene)
         count, worst = _free_genes(goal, work, size)
@@ -239,9 +266,7 @@ def descend(
             return intercept, worst
         max_steps -= 1
         forcing = max(_FORCING, 0.5 * tol / worst)
-        shift = _newton_step(
-            columns, basis, goal.weights, work, count, -slope_sum, damping, forcing
-        )
-        length = _line_search(columns, basis, goal, work, count, loss, scores)
+        shift = _newton_step(columns, basis, goal, work, count, -slope_sum, damping, forcing)
+        length, loss = _line_search(columns, basis, goal, work, count, loss, scores)
         intercept += length * shift
         damping = max(damping * 0.5, 1e-3) if length == 1.0 else min(damping * 4.0, 1e12)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from srdgene.solver.kernels import inner, kernel
+from srdgene.solver.kernels import inner, kernel, losses
 from srdgene.solver.kernels.newton import Objective, descend
 from srdgene.solver.kernels.products import sweep
 from srdgene.solver.kernels.screening import bounded_sweep
@@ -36,6 +36,9 @@ class Batch(NamedTuple):
     delta: float
     tol: float
     max_steps: int
+    kind: int  # these three are as in `Objective`, and the same for all
+    ends: ndarray
+    offsets: ndarray
 
 
 class State(NamedTuple):
@@ -176,7 +179,10 @@ def trace(
     both, pending = counters[4], counters[5]
     for path in range(n_paths):
         pending[path], solved_at[path] = path, np.inf
-        kept[path, CURRENT, p] = _empty_intercept(batch.y[path], batch.weights[path], batch.delta)
+        if batch.kind == losses.SIGNS:
+            kept[path, CURRENT, p] = _empty_intercept(
+                batch.y[path], batch.weights[path], batch.delta
+            )
 
     n_pending = n_paths
     while n_pending:
@@ -225,8 +231,9 @@ def trace(
             size = _gather(work, factors, gradient, threshold, member, words[path], own[CURRENT])
             ramp = 0.0 if phase[path] == CONVEX else 1.0
             goal = Objective(
-                batch.y[path], batch.weights[path], l1, batch.l2s[path], ramp, batch.delta
-            )
+                batch.y[path], batch.weights[path], l1, batch.l2s[path], ramp, batch.delta,
+                batch.kind, batch.ends, batch.offsets,
+            )  # fmt: skip
             intercept, residuals[path, at] = descend(
                 columns, basis, goal, work, size, own[CURRENT, p], batch.tol, batch.max_steps,
                 score, slopes[n_pending],

@@ -45,7 +45,12 @@ def find_cohorts(
         return None, None
     obs = obs if len(obs) == len(classes.rows) else obs.iloc[classes.rows]
     if options.cohort == "auto":
-        taken = {options.groupby, options.donor, options.interaction, *options.covariates}
+        taken = {
+            *options.outcome_columns,
+            options.donor,
+            options.interaction,
+            *options.adjusted_for,
+        }
         column = _column_of_scales(obs, source, classes, [c for c in obs if c not in taken])
         if column is None:
             return None, None
@@ -76,7 +81,7 @@ def _check(column: Any, levels: Levels, classes: Classes, why: str, options: Opt
             f"'{column}' has {len(levels.names):,}; too small are: {listed(small) or 'none'}. For "
             f"batches of one study, use {option('covariates')}."
         )
-    if column in options.covariates:
+    if column in options.adjusted_for:
         raise InputError(f"Column '{column}' cannot be both the cohort and a covariate.")
     # Classes can be compared only through cohorts that hold several of them.
     has = pd.crosstab(levels.codes, classes.codes).to_numpy() > 0

@@ -1,0 +1,1 @@
+"""Outcomes that have an order: numbers, grades and survival times."""
