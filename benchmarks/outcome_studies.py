@@ -7,6 +7,7 @@ import pandas as pd
 from common import HERE, load, run_peer
 from sklearn.model_selection import KFold
 
+import srdgene as sg
 from srdgene.values.layout import densified, filled_with_means
 
 # The defaults were chosen on the first two studies of each list.
@@ -46,8 +47,8 @@ def is_survival(y):
     return y.dtype.names is not None
 
 
-def survival_task(name, folder):
-    adata, (time, event) = load(name, folder), SURVIVAL[name]
+def survival_task(name, folder, columns=None):
+    adata, (time, event) = load(name, folder), columns or SURVIVAL[name]
     adata = adata[adata.obs[time].notna()].copy()
     y = records(adata.obs[time], adata.obs[event].isin([1, "deceased"]))
     return Task(name, filled_with_means(densified(adata.X)), y, adata.obs)
@@ -80,3 +81,14 @@ def run_r(job, X, outcomes, **arrays):
     arrays = {name: array for name, array in arrays.items() if array is not None}
     script = HERE / "peers" / "outcomes.R"
     return run_peer(["Rscript", script, job], X=X, y=np.column_stack(outcomes), **arrays)
+
+
+def selected_for(adata, y, **options):
+    """`adata` after a run on the outcome `y`."""
+    if is_survival(y):
+        adata.obs["time"], adata.obs["event"] = y["time"], y["event"]
+        options |= {"time": "time", "event": "event"}
+    else:
+        adata.obs["y"], options["outcome"] = y, "y"
+    sg.tl.select(adata, n_jobs=1, **options)
+    return adata

@@ -7,7 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from srdgene.fitting.joint import Joint
-from srdgene.fitting.training import TrainingSet
+from srdgene.fitting.training import TUNING_TOL, TrainingSet
 from srdgene.solver.batch import Paths, Times, convex_slopes, solve_paths
 from srdgene.solver.loss import Loss
 from srdgene.study.responses.response import Derivatives, Response
@@ -23,6 +23,7 @@ class ResponseSet(TrainingSet):
     response: Response
 
     is_trend = True
+    tuning_tol = 5 * TUNING_TOL  # its dense rows are costly, and no more accurate for less
 
     @cached_property
     def loss(self) -> Loss:

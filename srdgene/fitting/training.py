@@ -36,6 +36,7 @@ class TrainingSet:
     clinical: ndarray  # samples x the last columns of the covariates, if any
 
     is_trend: ClassVar[bool] = False
+    tuning_tol: ClassVar[float] = TUNING_TOL
 
     @property
     def aims(self) -> ndarray:

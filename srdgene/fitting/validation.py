@@ -10,7 +10,7 @@ from scipy.special import expit
 from srdgene.errors import InputError
 from srdgene.fitting.grid import SMALL_L2S, Entry, PenaltyGrid, Point, beyond, entry_of, first_grid
 from srdgene.fitting.splits import assign_folds
-from srdgene.fitting.training import TUNING_TOL, TrainingSet, unit_scale
+from srdgene.fitting.training import TrainingSet, unit_scale
 from srdgene.solver.batch import Paths
 
 _SHARPNESS = 8.0  # of the smooth error, on scores of unit size
@@ -126,7 +126,7 @@ def cross_validate(
         np.repeat(grid.l1s, n_folds, axis=0),
         np.repeat(grid.l2s, n_folds),
         factors,
-        TUNING_TOL,
+        training.tuning_tol,
     )
     scores = paths.scores.reshape(n_rows, n_folds, n_l1, n)
     scales, own = unit_scale(scores, folds.training_weights), folds.of_sample

@@ -65,9 +65,9 @@ def _best_points(validation: CrossValidation, most: int | None = None) -> ndarra
 
 
 def _worth_repeating(training: TrainingSet, validation: CrossValidation) -> PenaltyGrid:
-    """The best rows; with many samples, only as far as the best points lie in them."""
+    """The best rows; where they are costly, only as far as the best points lie in them."""
     rows = np.sort(validation.smooth_errors.min(axis=1).argsort()[:_ROWS])
-    if not training.has_many_samples:
+    if not (training.has_many_samples or training.is_trend):
         return validation.grid.rows(rows)
     best = _best_points(validation)[rows]
     grid, places = validation.grid.rows(rows[best.any(axis=1)]), np.flatnonzero(best.any(axis=0))

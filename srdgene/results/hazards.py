@@ -29,7 +29,8 @@ def tell_of_drifting_genes(setup: Setup, survival: Survival, test: GeneTest, not
         survival.of_units(units.members, units.pairs),
         densified(filled_with_means(units.values)),
     )
-    p_values = np.array([drift_of_hazard(own, column)[1] for column in values.T])
+    scores = values / values.std(axis=0) * test.effect[genes]
+    p_values = np.array([drift_of_hazard(own, column)[1] for column in scores.T])
     if (drifting := p_values < _PLAINLY / len(genes)).any():
         var = setup.values.source.var
         names = symbols_or_ids(gene_table(var)[0].assign(gene=var.index)).iloc[

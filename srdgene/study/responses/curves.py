@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy import ndarray
 from scipy.special import ndtr, ndtri
 
 from srdgene.study.responses.survival import Survival
-from srdgene.study.responses.unpenalised import regress
 
 
 class Curve(NamedTuple):
@@ -48,17 +48,14 @@ def baseline_hazard(survival: Survival, scores: ndarray, time: float) -> float:
     return float((1 / at_risk[events & (times <= time)]).sum())
 
 
-def drift_of_hazard(survival: Survival, values: ndarray) -> tuple[float, float]:
-    """Whether the effect of `values` grows (+1) or fades (-1) with time, and the p-value.
+def drift_of_hazard(survival: Survival, scores: ndarray) -> tuple[float, float]:
+    """Whether the effect of fitted `scores` grows (+1) or fades (-1) with time, and the p-value.
 
     As in Grambsch and Therneau's test, Schoenfeld's residuals are set against the times' ranks.
     """
-    ones, sets = np.ones(len(values)), survival.risk_sets
-    fit = regress(lambda scores: survival.derivatives(scores, ones), values[:, None])
-    risks = np.exp(fit(values[:, None]))
-    residuals = values[sets.failing] - sets.at_risk(risks * values) / sets.at_risk(risks)
-    times = survival.values[sets.failing]
-    ranks = np.searchsorted(np.sort(times), times) + np.searchsorted(np.sort(times), times, "right")
-    parts = (ranks - ranks.mean()) * residuals
+    sets, risks = survival.risk_sets, np.exp(scores - scores.max())
+    residuals = scores[sets.failing] - sets.at_risk(risks * scores) / sets.at_risk(risks)
+    ranks = pd.Series(survival.values[sets.failing]).rank().to_numpy()
+    parts = (ranks - ranks.mean()) * (residuals - residuals.mean())
     z = parts.sum() / (np.linalg.norm(parts) + 1e-12)
-    return float(np.sign(z * fit.coef[0])), float(2 * ndtr(-abs(z)))
+    return float(np.sign(z)), float(2 * ndtr(-abs(z)))
