@@ -50,7 +50,7 @@ def agreement(options):
             own, age = X[kept, :3000], obs[["age"]][kept] if covariate else None
             ours = gene_columns(own, y[kept], age, clinical=[covariate] if covariate else ())
             ours = np.log(ours["hazard_ratio"]) if is_survival(y) else ours["log2_fold_change"]
-            theirs = pd.Series(run_r("test", own, [y[kept]], covariates=age)["effect"])
+            theirs = pd.Series(run_r("test", own, [y[kept]], covariates=age)["effect"].ravel())
             rows.append({
                 "study": name,
                 "adjusted for": covariate,
