@@ -1,5 +1,6 @@
 """Which contrasts, classes and genes of a result a figure shows."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,8 +16,10 @@ from srdgene.annotation import is_first_of_its_gene
 from srdgene.errors import InputError
 from srdgene.results.finding import class_in_words
 from srdgene.schema import require_model
+from srdgene.study.study import SCREEN
 
 Contrast: TypeAlias = Mapping[str, Any]  # as in the summary, with the `column` of the labels
+_SURELY_CELLS = 1000  # so many shallow samples are no bulk study
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,25 @@ class Result:
     def has_model(self) -> bool:
         return "model" in self.stored
 
+    @property
+    def is_screen(self) -> bool:
+        return self.summary["parameters"].get("wrong_labels", 0) >= SCREEN
+
+    @property
+    def has_markers(self) -> bool:
+        """Whether each of several classes is set against the rest, and not against a control."""
+        contrasts = self.contrasts()
+        return len(contrasts) > 1 and contrasts[0]["reference"] not in self.summary["classes"]
+
+    @cached_property
+    def sample_noun(self) -> str:
+        """What a count of the samples counts: "sample" or "cell". Only a model records which."""
+        if self.has_model:
+            are_cells = json.loads(self.stored["model"]).get("training", {}).get("are_cells")
+        else:
+            are_cells = "pct_in" in self.genes and self.summary["n_samples"] >= _SURELY_CELLS
+        return "cell" if are_cells else "sample"
+
     def modelled(self, contrasts: list[Contrast]) -> list[Contrast]:
         """Those that models were fitted for; there must be one."""
         require_model(self.stored, "This figure")
@@ -97,12 +119,20 @@ class Result:
             raise InputError(f"There is no result within '{self.within}'. Levels: {levels}.")
         return sorted(found, key=lambda contrast: -contrast["n_selected"])
 
+    def places(self, table: str, contrast: Contrast) -> ndarray:
+        """Where one contrast's rows are in a stored table; those of a level, in `genes`."""
+        whole = self._table(table, contrast)
+        own = (whole["group"] == contrast["group"]).to_numpy()
+        if "within" in contrast:
+            own = own & (whole["within"] == contrast["within"]).to_numpy()
+        return np.flatnonzero(own)
+
+    def _table(self, table: str, contrast: Contrast) -> pd.DataFrame:
+        return self.genes if "within" in contrast else self.stored[table]
+
     def rows(self, table: str, contrast: Contrast) -> pd.DataFrame:
         """One contrast's part of a stored table."""
-        level = contrast.get("within")
-        whole = self.stored[table] if level is None else self.genes
-        own = (whole["group"] == contrast["group"]).to_numpy()
-        rows = np.flatnonzero(own if level is None else own & (whole["within"] == level).to_numpy())
+        whole, rows = self._table(table, contrast), self.places(table, contrast)
         is_one_run = len(rows) and rows[-1] - rows[0] < len(rows)  # which needs no copy
         return whole.iloc[slice(rows[0], rows[-1] + 1) if is_one_run else rows]
 
@@ -133,19 +163,19 @@ def genes_each(n_genes: int | None, n_contrasts: int, in_all: int) -> int:
 def markers(result: Result, contrasts: list[Contrast], n_each: int, *, once: bool) -> pd.DataFrame:
     """Each contrast's first selected genes; if none is selected, its first genes.
 
-    Among several classes, each shows its genes that are up: those it lacks mark another.
+    Against the rest, each class shows its genes that are up: those it lacks mark another.
     A gene's best probe stands for it. With `once`, no row stands under two contrasts.
     `block` numbers the contrasts.
     """
     any_selected = any(contrast["n_selected"] for contrast in contrasts)
-    has_many_classes = len({contrast["group"] for contrast in contrasts}) > 1
+    only_up = result.has_markers and len({contrast["group"] for contrast in contrasts}) > 1
     taken: list[int] = []
     parts = []
     for block, contrast in enumerate(contrasts):
         genes = result.rows("genes", contrast)
         is_open = ~np.isin(genes["position"], taken) & (genes["selected"] | (not any_selected))
         is_up = (genes["direction"] == "up").to_numpy()
-        if has_many_classes and (is_open & is_up).any():
+        if only_up and (is_open & is_up).any():
             is_open &= is_up
         rows = np.flatnonzero(is_open)
         first = rows[is_first_of_its_gene(genes[["symbol"]].iloc[rows])][:n_each]

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from srdgene.results.finding import class_in_words
+from srdgene.study.outcome import REST
 
 _WIDTH = 30  # characters
 _LETTER = 5.4  # points, a little over the mean in small text
@@ -55,6 +56,13 @@ def contrast_title(contrast: Mapping[str, Any]) -> str:
     if "against" in contrast:
         where += f" minus that in {labels([contrast['against']], 24)[0]}"
     return f"{group} vs {'the rest' if reference == 'rest' else reference}{where}"
+
+
+def sides_in_words(contrasts: Sequence[Mapping[str, Any]], any_class: str) -> tuple[str, str]:
+    """What the contrasts compare. `any_class` stands for their classes, if they have several."""
+    first, n_groups = contrasts[0], len({contrast["group"] for contrast in contrasts})
+    group, reference = (class_in_words(first[s], first["column"]) for s in ("group", "reference"))
+    return any_class if n_groups > 1 else group, "the rest" if reference == REST else reference
 
 
 def shared_title(contrasts: Sequence[Mapping[str, Any]]) -> str:

@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
+from srdgene.annotation.synonyms import synonyms
 from srdgene.charts.choice import Result
-from srdgene.charts.cohorts import cohort_effects
 from srdgene.charts.expression import Expression
 from srdgene.charts.labels import labels
 from srdgene.charts.values import MOST_SAMPLES, jittered, sampling_note
+from srdgene.report.column_key import column_key
+from srdgene.report.gene_table import gene_table
 from srdgene.report.packing import decimal_codes, pack_json, pack_whole
 from srdgene.results.genes import gene_names
 from srdgene.results.preprocessing import Preprocessing
@@ -36,7 +38,7 @@ class GeneData(NamedTuple):
 
 def gene_data(result: Result, expression: Expression | None, room: int) -> GeneData:
     """`room` is in characters."""
-    table = _table(result)
+    table = gene_table(result)
     by_merit = np.argsort(table["rank"].to_numpy() + ~table["selected"].to_numpy() * len(table))
     best_rows = by_merit[~pd.Index(table["position"].to_numpy()[by_merit]).duplicated()]
     tested = table.iloc[best_rows]
@@ -47,6 +49,9 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
     best_rows, positions = best_rows[:_MOST_GENES], positions[:_MOST_GENES]
     parts = {
         "names.json": pack_json({name: _cut(texts) for name, texts in names.items()}),
+        "synonyms.json": pack_json(
+            [" ".join(own) for own in synonyms(names["symbol"], names["gene_name"])]
+        ),
         "positions": pack_whole(positions),
     }
     if expression is not None:
@@ -65,30 +70,19 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
     parts |= _columns(table, numbers, np.sort(rows))
     if expression is not None:
         parts |= _dots(expression, positions, found, (room - _size(parts)) * 3 // 4)
+    has_cohorts = "same_direction_in_cohorts" in table
     about = {
         "hasAllGenes": len(tested) + len(untested) <= _MOST_GENES,
         "hasAllRows": len(rows) == len(table),
         "isMostlyUnnamed": n_unnamed > len(tested) / 2,
-        "cohorts": result.stored["cohorts"]["cohort"].tolist() if "cohorts_agree" in table else [],
+        "cohorts": result.stored["cohorts"]["cohort"].tolist() if has_cohorts else [],
         "classWords": {c["group"]: result.in_words(c["group"]) for c in result.gene_lists()},
+        "sampleNoun": result.sample_noun,
+        "featureNoun": result.summary.get("feature", "gene"),
+        "meanings": column_key(result),
         "fdr": result.summary["parameters"]["fdr"],
     }
     return GeneData(parts | {"about.json": pack_json(about)}, len(rows), n_unnamed)
-
-
-def _table(result: Result) -> pd.DataFrame:
-    """The gene table, with each cohort's effect where that is of the same contrasts."""
-    if "cohorts" not in result.stored or "within" in result.summary:
-        return result.genes
-    found = [cohort_effects(result, contrast) for contrast in result.contrasts()]
-    effects, agree = map(np.concatenate, zip(*found, strict=True))
-    columns = {
-        f"effect_{cohort}{end}": effects[:, code, place]
-        for code, cohort in enumerate(result.stored["cohorts"]["cohort"])
-        for place, end in enumerate(["", "_low", "_high"])
-    }
-    more = pd.DataFrame({"cohorts_agree": agree, **columns}, result.genes.index)
-    return pd.concat([result.genes, more], axis=1)
 
 
 def _untested(result: Result, expression: Expression | None, tested: ndarray) -> pd.DataFrame:

@@ -42,7 +42,7 @@ def to_html(adata: AnnData, key: str) -> str:
     decided = {Decision(**made).sentence for made in summary.get("decisions", [])}
     return render(
         "report.html",
-        ["genes", "search", "gene", "table", "start_report"],
+        ["genes", "columns", "search", "verdicts", "gene", "table", "start_report"],
         summary=summary,
         parameters=summary["parameters"],
         predictor=summary.get("predictor"),

@@ -3,6 +3,7 @@
 
 // As in tables.py: a spreadsheet would run these as formulas.
 const FORMULA = /^(?![+-]?\d*\.?\d*$)[=+\-@\t\r]/;
+const [SCREEN_DPI, PNG_DPI] = [96, 384];
 const SHEET = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
 const OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const PACKAGE = "http://schemas.openxmlformats.org/package/2006";
@@ -28,9 +29,21 @@ async function savePng(name, svg) {
     src: `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(svg))}`,
   });
   await image.decode();
-  const canvas = element("canvas", { width: 4 * image.width, height: 4 * image.height }); // over 300 dots an inch
+  const zoom = PNG_DPI / SCREEN_DPI;
+  const canvas = element("canvas", { width: zoom * image.width, height: zoom * image.height });
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
-  canvas.toBlob((blob) => save(`${name}.png`, blob));
+  canvas.toBlob(async (png) => save(`${name}.png`, await withResolution(png)));
+}
+
+// A canvas states none, and journals ask for it. PNG has it in a chunk after its header, in dots
+// a metre, and with the CRC that gzip too ends with.
+async function withResolution(png) {
+  const long = (number) => Uint8Array.of(number >>> 24, number >>> 16, number >>> 8, number);
+  const perMetre = long(Math.round(PNG_DPI / 0.0254));
+  const chunk = ["pHYs", perMetre, perMetre, Uint8Array.of(1)];
+  const gzip = new Uint8Array(await piped(chunk, new CompressionStream("gzip")).arrayBuffer());
+  const [header, rest] = [png.slice(0, 33), png.slice(33)];
+  return new Blob([header, long(9), ...chunk, gzip.slice(-8, -4).reverse(), rest], { type: png.type });
 }
 
 function asTsv(table) {
@@ -64,25 +77,34 @@ function copy(table) {
   return isCopied;
 }
 
-function asXlsx(table) {
+// `sheets` has a table for each name.
+function asXlsx(sheets) {
   const cell = (value) => {
     if (isBlank(value)) return "<c/>";
     if (typeof value === "string") return `<c t="inlineStr"><is><t>${escaped(value)}</t></is></c>`;
     return `<c${typeof value === "boolean" ? ' t="b"' : ""}><v>${Number(value)}</v></c>`;
   };
-  const link = (type, target) =>
-    `<Relationships xmlns="${PACKAGE}/relationships"><Relationship Id="rId1" Type="${OFFICE}/${type}" Target="${target}"/></Relationships>`;
+  const links = (type, targets) =>
+    `<Relationships xmlns="${PACKAGE}/relationships">` +
+    targets.map((to, n) => `<Relationship Id="rId${n}" Type="${OFFICE}/${type}" Target="${to}"/>`).join("") +
+    "</Relationships>";
   const typed = (part, type) =>
     `<Override PartName="/xl/${part}.xml" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.${type}+xml"/>`;
-  const rows = table.map((row, n) => `<row r="${n + 1}">${row.map(cell).join("")}</row>`);
+  const worksheet = (table) => {
+    const rows = table.map((row, n) => `<row r="${n + 1}">${row.map(cell).join("")}</row>`);
+    return `<worksheet xmlns="${SHEET}"><sheetData>${rows.join("")}</sheetData></worksheet>`;
+  };
+  const names = Object.keys(sheets);
+  const parts = names.map((_, n) => `worksheets/sheet${n + 1}`);
+  const tabs = names.map((name, n) => `<sheet name="${name}" sheetId="${n + 1}" r:id="rId${n}"/>`);
   return zipped({
     "[Content_Types].xml":
       `<Types xmlns="${PACKAGE}/content-types"><Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>` +
-      `${typed("workbook", "sheet.main")}${typed("worksheets/sheet1", "worksheet")}</Types>`,
-    "_rels/.rels": link("officeDocument", "xl/workbook.xml"),
-    "xl/workbook.xml": `<workbook xmlns="${SHEET}" xmlns:r="${OFFICE}"><sheets><sheet name="genes" sheetId="1" r:id="rId1"/></sheets></workbook>`,
-    "xl/_rels/workbook.xml.rels": link("worksheet", "worksheets/sheet1.xml"),
-    "xl/worksheets/sheet1.xml": `<worksheet xmlns="${SHEET}"><sheetData>${rows.join("")}</sheetData></worksheet>`,
+      `${typed("workbook", "sheet.main")}${parts.map((part) => typed(part, "worksheet")).join("")}</Types>`,
+    "_rels/.rels": links("officeDocument", ["xl/workbook.xml"]),
+    "xl/workbook.xml": `<workbook xmlns="${SHEET}" xmlns:r="${OFFICE}"><sheets>${tabs.join("")}</sheets></workbook>`,
+    "xl/_rels/workbook.xml.rels": links("worksheet", parts.map((part) => `${part}.xml`)),
+    ...Object.fromEntries(names.map((name, n) => [`xl/${parts[n]}.xml`, worksheet(sheets[name])])),
   });
 }
 

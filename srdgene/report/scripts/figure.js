@@ -23,10 +23,11 @@ function showChart(holder, chart, room, data) {
   svg.onclick = (event) => showGene(geneOf(pointAt(event)), data);
 }
 
+// `name` gives the file's name for what is now drawn.
 function saveButtons(holder, name) {
   return [
-    linkButton("Save as PNG", () => savePng(name, holder.firstChild)),
-    linkButton("Save as SVG", () => saveSvg(name, holder.firstChild)),
+    linkButton(`Save as PNG (${PNG_DPI} dpi)`, () => savePng(name(), holder.firstChild)),
+    linkButton("Save as SVG", () => saveSvg(name(), holder.firstChild)),
   ];
 }
 
@@ -38,7 +39,9 @@ function showFigures(data) {
     const draw = () =>
       showChart(holder, data.charts[name][choice?.selectedIndex ?? 0], main.clientWidth, data);
     choice?.addEventListener("input", draw);
-    figure.querySelector("figcaption").append(...saveButtons(holder, name));
+    const fileName = () =>
+      [holder.getAttribute("aria-label"), choice?.value].filter(Boolean).join(" ");
+    figure.querySelector("figcaption").append(...saveButtons(holder, fileName));
     return draw;
   });
   let width;

@@ -1,51 +1,9 @@
-// One gene's evidence, and how the table's columns are written.
+// One gene's view: its values and its evidence.
 
-const NUCLEOTIDE = /^([A-Z]{2}_\d+|[A-Z]{1,2}\d{5,8})(\.\d+)?$/;
-const signed = (value) => value.toFixed(Math.abs(value) < 10 ? 2 : 1).replace("-", "−");
-const percent = (value) => `${Number((100 * value).toFixed(1))}%`;
-const yesOrNo = (value) => (value ? "yes" : "no");
-const small = (value) =>
-  value && value < 0.001 ? value.toExponential(1).replace("-", "\u2011") : value.toPrecision(2);
-// `shown` is the least width of window at which the gene table has the column.
-const COLUMNS = {
-  within: { title: "Within", shown: "narrow" },
-  group: { title: "Class", shown: "narrow" },
-  rank: { title: "Rank", format: (value) => value.toLocaleString("en"), shown: "medium" },
-  symbol: { title: "Gene", shown: "narrow" },
-  gene: { title: "Id", shown: "wide" },
-  accession: { title: "Accession", shown: "wide" },
-  gene_name: { title: "Name", shown: "medium" },
-  direction: { title: "Direction", shown: "wide" },
-  log2_fold_change: { title: "Log₂ fold change", format: signed, falling: true, shown: "narrow" },
-  q_value: { title: "q\u2011value", format: small, shown: "narrow" },
-  frequency: { title: "Frequency", format: percent, falling: true, shown: "medium" },
-  selected: { title: "Selected", format: yesOrNo, falling: true, shown: "medium" },
-  cohorts_agree: { title: "Cohorts agree", format: yesOrNo, falling: true, shown: "wide" },
-  statistic: { title: "z\u2011score", format: signed },
-  q_value_given_labels: { title: "q\u2011value, labels as given", format: small },
-  log2_fold_change_corrected: { title: "Log₂ fold change, labels corrected", format: signed },
-  log2_fold_change_in_level: { title: "In this level", format: signed, falling: true, shown: "wide" },
-  log2_fold_change_in_others: { title: "In the other", format: signed, falling: true, shown: "wide" },
-  mean_in: { title: "Mean in the class", format: signed },
-  mean_out: { title: "Mean in the others", format: signed },
-  pct_in: { title: "Detected in the class", format: percent },
-  pct_out: { title: "Detected in the others", format: percent },
-};
-
-function written(key, value) {
-  return isBlank(value) ? "" : (COLUMNS[key].format ?? String)(value);
-}
-
-function ncbiLink(accession) {
-  const id = accession.split(/[\s,;/]+/)[0];
-  const path = NUCLEOTIDE.test(id)
-    ? `nuccore/${id}`
-    : `search/all/?term=${encodeURIComponent(id.replace(/^(ENS\w+)\.\d+$/, "$1"))}`;
-  return element(
-    "a",
-    { href: `https://www.ncbi.nlm.nih.gov/${path}`, target: "_blank", rel: "noreferrer" },
-    accession,
-  );
+// With its id, if several probes share its symbol.
+function geneTitle(gene, { names: { symbol, gene: ids }, nameOf }) {
+  const isShared = symbol[gene] && symbol.indexOf(symbol[gene]) !== symbol.lastIndexOf(symbol[gene]);
+  return isShared ? `${symbol[gene]} (${ids[gene]})` : nameOf(gene);
 }
 
 // The same as `gene` in charts/values.py. Without room for a gene's samples, it has the summary.
@@ -104,8 +62,8 @@ function geneChart(gene, data) {
     data.detected ? `${name} (${data.detected[summary.place * classes.length + row]}%)` : name,
   );
   return {
-    title: data.nameOf(gene).slice(0, 40),
-    note: dots.length ? note : "Single samples are kept for the leading genes only",
+    title: geneTitle(gene, data).slice(0, 40),
+    note: dots.length ? note : `Single ${data.about.sampleNoun}s are kept for the leading genes only`,
     x: { label: unit, limits: [low - room, high + room] },
     y: {
       label: data.detected ? "Class (detected in)" : "",
@@ -159,7 +117,8 @@ function cohortEvidence(rows, { columns, about }) {
   return cardTable(["Cohort", "Class", "Difference in SDs (95% interval)"], lines, 2);
 }
 
-function evidence(rows, { columns }) {
+function evidence(rows, data) {
+  const { columns } = data;
   const has = (key) => rows.some((row) => !isBlank(columns[key]?.at(row) ?? null));
   const effect = has("log2_fold_change") ? ["log2_fold_change"] : ["mean_in", "mean_out"];
   const given = rows.some(
@@ -183,7 +142,7 @@ function evidence(rows, { columns }) {
     "pct_out",
     "rank",
     "selected",
-    "cohorts_agree",
+    "same_direction_in_cohorts",
   ].filter(has);
   const titles = shown.map(
     (key) => COLUMNS[key].title + (columns[`${key}_low`] ? " (95% interval)" : ""),
@@ -192,33 +151,19 @@ function evidence(rows, { columns }) {
     titles,
     rows.map((row) =>
       shown.map((key) =>
-        columns[`${key}_low`]
-          ? withInterval(columns, key, row)
-          : written(key, columns[key].at(row)),
+        columns[`${key}_low`] ? withInterval(columns, key, row) : written(key, row, data),
       ),
     ),
     who.length,
   );
 }
 
-function geneVerdict(rows, { columns, about }) {
-  const where = (row) =>
-    `${columns.direction.at(row)} in ${about.classWords[columns.group.at(row)]}${columns.within ? ` (${columns.within.at(row)})` : ""}`;
-  const selected = rows.filter(columns.selected.at);
-  const more = selected.length > 3 ? `; and ${selected.length - 3} more` : "";
-  if (selected.length) return `Selected: ${selected.slice(0, 3).map(where).join("; ")}${more}.`;
-  return rows.some((row) => columns.q_value.at(row) !== null)
-    ? `Not selected: its q-value is above ${about.fdr}. That is a lack of evidence, and no proof that it does not differ.`
-    : "Not tested: it has no q-value.";
-}
-
 function showGene(gene, data) {
   if (gene < 0) return;
-  const [view, name, { columns, names }] = [byId("gene-view"), data.nameOf(gene), data];
-  const rows = [...data.genes.keys()].filter((row) => data.genes[row] === gene);
-  rows.sort(
-    (a, b) =>
-      columns.selected.at(b) - columns.selected.at(a) || columns.rank.at(a) - columns.rank.at(b),
+  const [view, name, { names }] = [byId("gene-view"), data.nameOf(gene), data];
+  const rows = byMerit(
+    [...data.genes.keys()].filter((row) => data.genes[row] === gene),
+    data,
   );
   const [id, accession] = [names.gene[gene], names.accession[gene]];
   const others = [
@@ -236,17 +181,20 @@ function showGene(gene, data) {
   byId("gene-verdict").textContent = geneVerdict(rows, data);
   byId("gene-evidence").replaceChildren(evidence(rows, data));
   if (data.about.cohorts.length) byId("gene-evidence").append(cohortEvidence(rows, data));
-  if (!data.about.hasAllRows)
-    byId("gene-evidence").append(
-      element("p", { className: "muted" }, "Rows that are not here are in genes.tsv."),
-    );
+  const remark = (words) => byId("gene-evidence").append(element("p", { className: "muted" }, words));
+  const { meanings, hasAllRows } = data.about;
+  if (rows.some((row) => dependsOnLabels(row, data)))
+    remark(`${LABELS_MARK} ${meanings.depends_on_overruled_labels}`);
+  if (rows.length && data.columns.frequency)
+    remark(`${COLUMNS.frequency.title}: ${meanings.frequency}`);
+  if (!hasAllRows) remark("Rows that are not here are in genes.tsv.");
   if (!view.open) view.showModal();
   fitTables();
   const [chart, holder] = [geneChart(gene, data), element("div", { className: "chart" })];
   const caption = element(
     "figcaption",
     {},
-    ...(chart ? saveButtons(holder, name) : ["This page does not hold the gene’s values."]),
+    ...(chart ? saveButtons(holder, () => geneTitle(gene, data)) : ["This page does not hold the gene’s values."]),
   );
   if (chart) showChart(holder, chart, byId("gene-names").clientWidth, data);
   view.querySelector("figure").replaceChildren(...(chart ? [holder] : []), caption);

@@ -1,99 +1,74 @@
-// What a search finds, and what it has to say of each gene that was asked for.
+// Which genes a search asks for, and which it finds.
 
-const MOST_VERDICT_NAMES = 60;
+const CONJUNCTION = /^(and|or|&)$/i;
 const keyOf = (name) =>
   name
     .trim()
     .toLowerCase()
     .replace(/^(ens[a-z]*\d{11}|[a-z]{1,2}_?\d{5,})\.\d+$/, "$1");
 
-// Gives a function from a query to `asked`, the genes of each name, and `genes`, all hits in order.
-function searcher({ gene: ids, symbol, accession, gene_name }) {
-  const exact = new Map();
-  for (const names of [symbol, ids, accession]) {
-    names.forEach((name, gene) => {
-      for (const key of new Set([name, ...name.split(/\/\/+|[,;]/)].map(keyOf))) {
-        if (key) exact.get(key)?.push(gene) ?? exact.set(key, [gene]);
-      }
-    });
+// Gives a function from a key to the genes that have it. `keysOf` gives those of one gene.
+function indexBy(nGenes, keysOf) {
+  const index = new Map();
+  for (let gene = 0; gene < nGenes; gene++) {
+    for (const key of new Set(keysOf(gene).map(keyOf))) {
+      if (key) index.get(key)?.push(gene) ?? index.set(key, [gene]);
+    }
   }
+  return (name) => index.get(keyOf(name)) ?? [];
+}
+
+// Gives a function from a query to `asked`, what was found for each name in it, and `genes`, all
+// hits in order. A name has its `own` genes, or else those `described` with it as a word.
+function searcher({ names: { gene: ids, symbol, accession, gene_name }, synonyms }) {
+  const named = indexBy(ids.length, (gene) => [
+    ...[symbol, ids, accession].flatMap((names) => [names[gene], ...names[gene].split(/\/\/+|[,;]/)]),
+    ...synonyms[gene].split(" "),
+  ]);
+  const isName = (name) => named(name).length > 0;
   const texts = ids.map((id, gene) =>
     [symbol[gene] || id, id, accession[gene], gene_name[gene]].join("\n").toLowerCase(),
   );
-  const named = (name) => exact.get(keyOf(name)) ?? [];
+  let withWord; // made when first needed
 
-  function mentioning(phrase) {
-    const words = phrase.toLowerCase().split(/[\s,]+/);
+  function lookUp(name) {
+    if (isName(name)) return { own: named(name), described: [] };
+    withWord ??= indexBy(ids.length, (gene) => gene_name[gene].split(/[\s,;()]+/));
+    return { own: [], described: withWord(name) };
+  }
+
+  function mentioning(words) {
+    const lower = words.map((word) => word.toLowerCase());
     const genes = [...texts.keys()].filter((gene) =>
-      words.every((word) => texts[gene].includes(word)),
+      lower.every((word) => texts[gene].includes(word)),
     );
-    return [...genes.filter((gene) => texts[gene].startsWith(words[0])), ...genes];
+    return [...genes.filter((gene) => texts[gene].startsWith(lower[0])), ...genes];
+  }
+
+  // Without the quotes, brackets and stops of the sentence or the program that it was copied from.
+  const bare = (name) =>
+    isName(name) ? name.trim() : name.replace(/^[\s"'“‘[(]+|[\s"'”’\]).:!?]+$/g, "");
+  const split = (phrase, at) => phrase.split(at).map(bare).filter(Boolean);
+  const wordsOf = (phrase) => split(phrase, /[\s,;]+/).filter((word) => !CONJUNCTION.test(word));
+  const listOf = (query) =>
+    split(query, /[\n\t,;]/).flatMap((part) => (isName(part) ? [part] : wordsOf(part)));
+
+  function read(query) {
+    const words = isName(query) ? [query] : wordsOf(query);
+    if (words.length < 2) {
+      const name = words[0] ?? query;
+      return { names: [name], mentions: mentioning([name]) };
+    }
+    // Several words are a phrase if some are no names, and together they describe a gene.
+    const isList = /[\n\t]/.test(query) || words.every(isName);
+    const mentions = isList ? [] : mentioning(words);
+    return { names: mentions.length ? [] : listOf(query), mentions };
   }
 
   return (query) => {
-    const split = (phrase, at) =>
-      phrase
-        .split(at)
-        .map((name) => name.replace(/^[\s"'[]+|[\s"'\]]+$/g, ""))
-        .filter(Boolean);
-    const words = split(query, /[\s,;]+/);
-    const isWord = words.length < 2 || named(query).length > 0;
-    // Several words are a list if each is a name, or if one is and they describe no gene together.
-    const isList = !isWord && (/[\n\t]/.test(query) || words.every((word) => named(word).length));
-    const mentions = isList ? [] : mentioning(query);
-    let names = isWord ? [named(query).length ? query : (words[0] ?? query)] : [];
-    if (!isWord && !mentions.length) {
-      names = split(query, /[\n\t,;]/).flatMap((name) =>
-        named(name).length ? [name] : split(name, /\s+/),
-      );
-    }
-    const asked = new Map(names.map((name) => [name, named(name)]));
-    return { asked, genes: new Set([...asked.values(), mentions].flat()) };
+    const { names, mentions } = read(query);
+    const asked = new Map(names.map((name) => [name, lookUp(name)]));
+    const hits = [...asked.values()].flatMap(({ own, described }) => [...own, ...described]);
+    return { asked, genes: new Set([...hits, ...mentions]) };
   };
-}
-
-// `shown` are the rows that the table now has.
-function verdicts({ asked, genes }, shown, data, clearFilters) {
-  const { selected, q_value } = data.columns;
-  const visible = new Set(Array.from(shown, (row) => data.genes[row]));
-  const wanted = new Set([...asked.values()].flat());
-  const states = new Map();
-  data.genes.forEach((gene, row) => {
-    if (wanted.has(gene))
-      states.set(
-        gene,
-        Math.max(states.get(gene) ?? 0, selected.at(row) ? 2 : Number(q_value.at(row) !== null)),
-      );
-  });
-  let absent = data.about.isMostlyUnnamed
-    ? "Not found, though it may be among the genes without a name"
-    : "Not measured under this name";
-  if (!data.about.hasAllGenes) absent = "Not on this page, which holds only the best ranked genes";
-  const titles = [
-    "Selected",
-    "Measured, but not selected",
-    "Measured, but not tested",
-    absent,
-    "Hidden by a filter",
-  ];
-  const lists = titles.map(() => []);
-  for (const [name, own] of asked) {
-    const state = Math.max(0, ...own.map((gene) => states.get(gene) ?? 0));
-    lists[own.length ? 2 - state : 3].push(name);
-    if (own.some((gene) => states.has(gene)) && !own.some((gene) => visible.has(gene)))
-      lists[4].push(name);
-  }
-  const nHidden = [...genes].filter(
-    (gene) => gene < data.positions.length && !visible.has(gene) && !wanted.has(gene),
-  ).length;
-  if (nHidden && !shown.length) lists[4].push(counted(nHidden, "gene"));
-  const items = lists.map((names, kind) => {
-    const more =
-      names.length > MOST_VERDICT_NAMES ? ` and ${names.length - MOST_VERDICT_NAMES} more` : "";
-    const title = element("b", {}, `${titles[kind]}${asked.size > 1 ? ` (${names.length})` : ""}:`);
-    return element("li", {}, title, ` ${names.slice(0, MOST_VERDICT_NAMES).join(", ")}${more}. `);
-  });
-  items[4].append(linkButton("Clear the filters", clearFilters));
-  if (!wanted.size && shown.length) items[3].append("The genes below have it in their names.");
-  return items.filter((_, kind) => lists[kind].length);
 }

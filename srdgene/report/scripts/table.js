@@ -45,10 +45,12 @@ function showTable(data) {
     key === "direction" && !keys.includes("log2_fold_change") ? "narrow" : COLUMNS[key].shown;
   const classOf = (key) => `${key} ${shown(key)}${COLUMNS[key].format ? " number" : ""}`;
   let [order, rows, start, search, inSet] = [[], [], 0, null, null];
+  // A search puts its best hits first, until a heading is clicked.
+  let [sorting, isInSearchOrder] = [null, false];
 
   function cell(key, row) {
     const value = valueAt(data, key, row);
-    let content = written(key, value);
+    let content = written(key, row, data);
     if (key === "symbol") content = linkButton(value, () => showGene(data.genes[row], data));
     if (key === "accession" && value) content = ncbiLink(value);
     return element("td", { className: classOf(key) }, content);
@@ -97,36 +99,48 @@ function showTable(data) {
     filter();
   }
 
+  const passes = (selects) => {
+    const chosen = selects.filter(({ value }) => value);
+    const wanted = chosen.map(({ dataset, value }) => [columns[dataset.filter], value]);
+    return (row) => wanted.every(([column, value]) => column.at(row) === value);
+  };
+
+  // The class and the level say what a search is about. The other filters only hide rows.
+  function view() {
+    const selects = filters.filter(({ dataset }) => dataset.filter !== "direction");
+    const names = selects.map(({ dataset, value }) =>
+      dataset.filter === "group" && value ? data.about.classWords[value] : value,
+    );
+    return {
+      holds: passes(selects),
+      name: names.filter(Boolean).join(": "),
+      isOneList: names.every(Boolean),
+      shown: rows,
+    };
+  }
+
   function filter() {
     const query = byId("search").value.trim();
-    const found = query ? (search ??= searcher(data.names))(query) : null;
-    const tests = filters
-      .filter(({ value }) => value)
-      .map(
-        ({ dataset, value }) =>
-          (row) =>
-            columns[dataset.filter].at(row) === value,
-      );
+    const found = query ? (search ??= searcher(data))(query) : null;
+    const tests = [passes(filters)];
     if (byId("only-selected").checked) tests.push(columns.selected.at);
     if (inSet) tests.push((row) => inSet.has(data.positions[data.genes[row]]));
     if (found) tests.push((row) => found.genes.has(data.genes[row]));
     rows = order.filter((row) => tests.every((test) => test(row)));
-    if (found && table.querySelector("[aria-sort=ascending]")?.dataset.key === "rank") {
+    for (const th of table.tHead.rows[0].cells) th.removeAttribute("aria-sort");
+    if (isInSearchOrder) {
       const places = new Map([...found.genes].map((gene, place) => [gene, place]));
-      rows.sort((a, b) => places.get(data.genes[a]) - places.get(data.genes[b]));
-    } else if (found) {
-      const named = new Set([...found.asked.values()].flat());
-      rows.sort((a, b) => named.has(data.genes[b]) - named.has(data.genes[a]));
+      rows = byMerit(rows, data).sort((a, b) => places.get(data.genes[a]) - places.get(data.genes[b]));
+    } else {
+      sorting.th.setAttribute("aria-sort", sorting.falling ? "descending" : "ascending");
     }
-    byId("verdicts").replaceChildren(...(found ? verdicts(found, rows, data, clearFilters) : []));
+    byId("verdicts").replaceChildren(...(found ? verdicts(found, view(), data, clearFilters) : []));
     turnTo(0);
   }
 
   function sortBy(th) {
-    const now = th.getAttribute("aria-sort");
-    const falling = now ? now === "ascending" : COLUMNS[th.dataset.key].falling;
-    for (const other of th.parentNode.children) other.removeAttribute("aria-sort");
-    th.setAttribute("aria-sort", falling ? "descending" : "ascending");
+    const falling = th.hasAttribute("aria-sort") ? !sorting.falling : COLUMNS[th.dataset.key].falling;
+    [sorting, isInSearchOrder] = [{ th, falling }, false];
     order = sortedRows(data, th.dataset.key, falling ? -1 : 1);
     filter();
   }
@@ -135,6 +149,11 @@ function showTable(data) {
     const all = Object.values(columns);
     return [all.map(({ key }) => key), ...rows.map((row) => all.map(({ at }) => at(row)))];
   }
+
+  const wholeKey = () => [
+    ["column", "meaning"],
+    ...Object.keys(columns).map((key) => [key, data.about.meanings[key]]),
+  ];
 
   function copyOut(lines, n, noun) {
     byId("copied").textContent = copy(lines)
@@ -180,14 +199,20 @@ function showTable(data) {
     table.tHead.rows[0].append(th);
   }
   sortBy(table.querySelector("[data-key=rank]"));
-  for (const control of [...filters, byId("search"), byId("only-selected")])
-    control.oninput = filter;
+  byId("column-key").append(...keyTo(keys, data));
+  for (const control of [...filters, byId("only-selected")]) control.oninput = filter;
+  byId("search").oninput = () => {
+    isInSearchOrder = byId("search").value.trim() !== "";
+    filter();
+  };
   for (const link of document.querySelectorAll("[data-members]")) link.onclick = () => keepSet(link);
   byId("leave-set").onclick = () => keepSet(null);
   byId("previous").onclick = () => turnTo(start - PAGE);
   byId("next").onclick = () => turnTo(start + PAGE);
   byId("save-tsv").onclick = () => save("genes_filtered.tsv", new Blob([asTsv(whole())]));
-  byId("save-xlsx").onclick = async () => save("genes_filtered.xlsx", await asXlsx(whole()));
+  byId("save-key").onclick = () => save("genes_key.tsv", new Blob([asTsv(wholeKey())]));
+  byId("save-xlsx").onclick = async () =>
+    save("genes_filtered.xlsx", await asXlsx({ genes: whole(), key: wholeKey() }));
   byId("copy-table").onclick = () => copyOut(whole(), rows.length, "row");
   byId("copy-names").onclick = () => {
     const names = [...new Set(rows.map((row) => valueAt(data, "symbol", row)))];
