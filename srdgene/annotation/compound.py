@@ -17,17 +17,18 @@ _AGILENT = re.compile(r"A_\d\d_P\d+")  # its end only looks like an accession
 
 def parts_of(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The accession and the symbol in each id, or "". Each counts only if most ids have one."""
-    some = [_split(name) for name in some_of(ids)]
+    some = [split_id(name) for name in some_of(ids)]
     has_accessions = 2 * sum(bool(accession) for accession, _ in some) > len(some)
     has_symbols = 2 * len({symbol for _, symbol in some} - {""}) > len(some)
     parts = np.full((2, len(ids)), "", dtype=object)
     if has_accessions or has_symbols:
         wanted = np.array([[has_accessions], [has_symbols]])
-        parts = np.where(wanted, np.array(list(map(_split, ids)), dtype=object).T, parts)
+        parts = np.where(wanted, np.array(list(map(split_id, ids)), dtype=object).T, parts)
     return parts[0], parts[1]
 
 
-def _split(name: str) -> tuple[str, str]:
+def split_id(name: str) -> tuple[str, str]:
+    """Its accession and its symbol, each empty if it has none."""
     if _AGILENT.fullmatch(name):
         return "", ""
     if not (found := _ACCESSION.search(name)):

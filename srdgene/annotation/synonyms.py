@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from srdgene.annotation.compound import split_id
 from srdgene.annotation.orthologues import translate
 from srdgene.annotation.species import HUMAN, SYMBOL_KINDS
 
@@ -11,12 +12,17 @@ from srdgene.annotation.species import HUMAN, SYMBOL_KINDS
 _LEADING_SYMBOL = re.compile(r"([A-Z][A-Z\d-]+)(?:$| (?:gene|mRNA|from|\1)\b| [A-Z][^A-Z ])")
 
 
-def synonyms(symbols: Sequence[str], descriptions: Sequence[str]) -> list[list[str]]:
+def synonyms(
+    ids: Sequence[str], symbols: Sequence[str], descriptions: Sequence[str]
+) -> list[list[str]]:
     """For each gene, in capitals. A rodent's gene has those of its human orthologue.
 
-    A probe without a symbol has those of the gene that its description begins with.
+    One without a symbol has those of the gene that is in its id, or that begins its description.
     """
-    known = [s or _leading_symbol(text) for s, text in zip(symbols, descriptions, strict=True)]
+    known = [
+        symbol or split_id(gene)[1] or _leading_symbol(description)
+        for gene, symbol, description in zip(ids, symbols, descriptions, strict=True)
+    ]
     rows = HUMAN.rows(["symbol"], translate(known).human).tolist()
     # A symbol of the data means its own gene, even if another gene once had it.
     owners = {symbol.upper(): row for symbol, row in zip(known, rows, strict=True)}

@@ -111,6 +111,7 @@ class Chart:
     size: tuple[float, float] = (290, 170)  # of the area within the axes
     scale: ColourScale | None = None
     note: str = field(default="", kw_only=True)  # under the title: what is left out
+    blocks: Axis | None = field(default=None, kw_only=True)  # opposite x: names for its stretches
 
 
 def colour_of(number: int) -> str:

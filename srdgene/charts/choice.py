@@ -18,7 +18,8 @@ from srdgene.results.finding import class_in_words
 from srdgene.schema import require_model
 from srdgene.study.study import SCREEN
 
-Contrast: TypeAlias = Mapping[str, Any]  # as in the summary, with the `column` of the labels
+# As in the summary, with the `column` of the labels and whether it `is_of_rest`.
+Contrast: TypeAlias = Mapping[str, Any]
 _SURELY_CELLS = 1000  # so many shallow samples are no bulk study
 
 
@@ -39,6 +40,7 @@ class Result:
         summary = get.summary(self.adata, key=self.key)
         for contrast in summary["contrasts"] + summary.get("within", {}).get("contrasts", []):
             contrast["column"] = summary["parameters"]["groupby"]
+            contrast["is_of_rest"] = contrast["reference"] not in summary["classes"]
         return summary
 
     def in_words(self, name: str) -> str:
@@ -68,10 +70,18 @@ class Result:
         return self.summary["parameters"].get("wrong_labels", 0) >= SCREEN
 
     @property
+    def suspect_name(self) -> str:
+        return "unperturbed" if self.is_screen else "suspect label"
+
+    @property
     def has_markers(self) -> bool:
         """Whether each of several classes is set against the rest, and not against a control."""
         contrasts = self.contrasts()
-        return len(contrasts) > 1 and contrasts[0]["reference"] not in self.summary["classes"]
+        return len(contrasts) > 1 and contrasts[0]["is_of_rest"]
+
+    @property
+    def feature_noun(self) -> str:
+        return self.summary.get("feature", "gene")
 
     @cached_property
     def sample_noun(self) -> str:
@@ -105,19 +115,19 @@ class Result:
         return self.stored["genes_within" if "within" in self.summary else "genes"]
 
     def gene_lists(self, group: Any = None) -> list[Contrast]:
-        """The contrasts of `genes`. Of levels, those with the most selected genes come first."""
+        """The contrasts of `genes`. Of levels or targets, those with most selected come first."""
         overall = self.contrasts(group)
         if "within" not in self.summary:
             if self.within is not None:
                 raise InputError("This result has no levels: select ran without within=.")
-            return overall
+            return _by_response(overall) if self.is_screen else overall
         known = self.summary["within"]["contrasts"]
         known = [c for c in known if group is None or c["group"] == str(group)]
         found = [c for c in known if self.within is None or c["within"] == str(self.within)]
         if not found:
             levels = ", ".join(dict.fromkeys(c["within"] for c in known))
             raise InputError(f"There is no result within '{self.within}'. Levels: {levels}.")
-        return sorted(found, key=lambda contrast: -contrast["n_selected"])
+        return _by_response(found)
 
     def places(self, table: str, contrast: Contrast) -> ndarray:
         """Where one contrast's rows are in a stored table; those of a level, in `genes`."""
@@ -146,6 +156,10 @@ class Result:
                 if len(found := genes[hits[codes]]):
                     return int(found["position"].iloc[found["rank"].argmin()])
         raise InputError(f"'{name}' is not the id, symbol or accession of a gene in the result.")
+
+
+def _by_response(contrasts: list[Contrast]) -> list[Contrast]:
+    return sorted(contrasts, key=lambda contrast: -contrast["n_selected"])
 
 
 def check_count(name: str, count: int, least: int = 1) -> None:

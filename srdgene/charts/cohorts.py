@@ -57,4 +57,6 @@ def effects(result: Result, contrast: Contrast) -> Chart:
     x = Axis("Difference of the classes, in SDs", around(shown.ravel(), [0]))
     height = max(len(genes) * min(6 * len(names) + 4, 40), 140)
     note = f"The first {len(genes)} genes"
-    return Chart(contrast_title(contrast), x, y, marks, (290, height), note=note)
+    return Chart(
+        f"Effect by cohort: {contrast_title(contrast)}", x, y, marks, (290, height), note=note
+    )

@@ -54,6 +54,7 @@ class Expression:
     codes: ndarray  # each sample's place in `classes`
     sizes: ndarray  # of the whole classes
     unit: str
+    sample_noun: str
 
     def values(self, positions: ndarray, rows: ndarray | slice = slice(None)) -> ndarray:
         return np.asarray(densified(self.X[:, self.columns[positions]][rows]), np.float64)
@@ -127,8 +128,9 @@ def read_expression(result: Result) -> Expression:
     var, places = source.var.iloc[in_order], np.where(kept, kept.cumsum() - 1, -1)
     sizes = np.bincount(codes)
     return Expression(
-        X, var, places, samples.iloc[drawn], classes, colours, codes[drawn], sizes, unit
-    )
+        X, var, places, samples.iloc[drawn], classes, colours, codes[drawn], sizes, unit,
+        result.sample_noun,
+    )  # fmt: skip
 
 
 def _classes_drawn(

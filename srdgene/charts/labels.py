@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from srdgene.results.finding import class_in_words
-from srdgene.study.outcome import REST
 
 _WIDTH = 30  # characters
 _LETTER = 5.4  # points, a little over the mean in small text
@@ -50,26 +49,33 @@ def contrast_name(contrast: Mapping[str, Any]) -> str:
 
 
 def contrast_title(contrast: Mapping[str, Any]) -> str:
-    sides = (class_in_words(contrast[side], contrast["column"]) for side in ("group", "reference"))
-    group, reference = labels(sides, 24)
+    group, reference = labels(_sides(contrast), 24)
     where = f" in {labels([contrast['within']], 24)[0]}" if "within" in contrast else ""
     if "against" in contrast:
         where += f" minus that in {labels([contrast['against']], 24)[0]}"
-    return f"{group} vs {'the rest' if reference == 'rest' else reference}{where}"
+    return f"{group} vs {reference}{where}"
+
+
+def list_names(contrasts: Sequence[Mapping[str, Any]]) -> list[str]:
+    """By what tells them apart: the level, the class, or both."""
+    has_levels = "within" in contrasts[0]
+    if has_levels and len({contrast["group"] for contrast in contrasts}) == 1:
+        return [contrast["within"] for contrast in contrasts]
+    return [contrast_name(contrast) for contrast in contrasts]
 
 
 def sides_in_words(contrasts: Sequence[Mapping[str, Any]], any_class: str) -> tuple[str, str]:
     """What the contrasts compare. `any_class` stands for their classes, if they have several."""
-    first, n_groups = contrasts[0], len({contrast["group"] for contrast in contrasts})
-    group, reference = (class_in_words(first[s], first["column"]) for s in ("group", "reference"))
-    return any_class if n_groups > 1 else group, "the rest" if reference == REST else reference
+    group, reference = _sides(contrasts[0])
+    return any_class if len({c["group"] for c in contrasts}) > 1 else group, reference
+
+
+def _sides(contrast: Mapping[str, Any]) -> tuple[str, str]:
+    group, other = (class_in_words(contrast[s], contrast["column"]) for s in ("group", "reference"))
+    return group, "the rest" if contrast["is_of_rest"] and other == "rest" else other
 
 
 def shared_title(contrasts: Sequence[Mapping[str, Any]]) -> str:
     if len(contrasts) == 1:
         return contrast_title(contrasts[0])
-    groups = {contrast["group"] for contrast in contrasts}
-    group = groups.pop() if len(groups) == 1 else "Each class"
-    return contrast_title(
-        {"group": group} | {part: contrasts[0][part] for part in ("reference", "column")}
-    )
+    return "{} vs {}".format(*labels(sides_in_words(contrasts, "each class"), 24))

@@ -16,7 +16,7 @@ from srdgene.charts.chart import (
     segments,
 )
 from srdgene.charts.choice import Result
-from srdgene.charts.labels import labels, shared_title
+from srdgene.charts.labels import labels, list_names, shared_title
 from srdgene.errors import InputError
 
 _MOST_ROWS = 40
@@ -27,8 +27,8 @@ def responses(result: Result) -> Chart:
     if "within" not in summary:
         raise InputError("This figure needs a result of select with within=.")
     every = sorted(result.gene_lists(), key=lambda c: (-c["n_selected"], -c.get("auc", 0)))
-    shown, one_pair = every[:_MOST_ROWS], len({c["group"] for c in every}) == 1
-    names = labels([c["within"] if one_pair else f"{c['within']}: {c['group']}" for c in shown])
+    shown = every[:_MOST_ROWS]
+    names = labels(list_names(every)[:_MOST_ROWS])
     rows, up = np.arange(len(shown)), np.array([c["n_up"] for c in shown])
     down = np.array([c["n_selected"] for c in shown]) - up
     reach = max(int((up + down).max()), 1)
@@ -37,13 +37,13 @@ def responses(result: Result) -> Chart:
         Line(*segments(up, rows, up + down, rows), width=9, colour=BLUE, name="down"),
     ]
     for row, contrast in enumerate(shown):
-        text = f"n = {contrast['n_samples']:,}"
+        text = f"{contrast['n_samples']:,} {result.sample_noun}s"
         text += f", AUC {contrast['auc']:.2f}" if "auc" in contrast else ""
         text = text if contrast["has_q_values"] else f"no q-values; {text}"
         marks.append(Label(text, contrast["n_selected"] + 0.03 * reach, row, colour=GREY))
     return Chart(
-        shared_title(shown),
-        Axis(f"Genes selected at q ≤ {summary['parameters']['fdr']:g}", (0, 1.5 * reach), "whole"),
+        f"Response by level: {shared_title(shown)}",
+        Axis(f"Genes selected at q ≤ {summary['parameters']['fdr']:g}", (0, 1.7 * reach), "whole"),
         named_axis(names, falling=True),
         marks,
         (320, ROW * max(1.5 * len(shown) + 1, 10)),

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy import ndarray
+from numpy.lib.stride_tricks import sliding_window_view
 
 from srdgene.charts import choice
 from srdgene.charts.chart import (
@@ -31,6 +32,7 @@ from srdgene.charts.labels import (
     contrast_title,
     gene_labels,
     labels,
+    list_names,
     room_for,
     shared_title,
 )
@@ -39,9 +41,11 @@ from srdgene.errors import InputError
 _DIRECTIONS: dict[str, tuple[Shape, str]] = {"up": ("^", RED), "down": ("v", BLUE), "": ("o", GREY)}
 _VOLCANO = (290, 230)
 _STEPS = sorted(
-    product([-60, -40, -25, -14, -5, 5, 14, 25, 40, 60], range(-36, 37, 9)),
+    product([-80, -60, -40, -25, -14, -6, 6, 14, 25, 40, 60, 80], range(-45, 46, 9)),
     key=lambda step: np.hypot(*step),
 )
+_CLEARANCE = 5  # points from a name to the centre of any dot
+_DOT_REACH = 2  # points, its radius
 _LEAST_Q = 1e-300
 
 
@@ -71,7 +75,7 @@ def frequency(result: Result, group: Any = None, n_genes: int | None = None) -> 
                 style: dict[str, Any] = {"shape": shape, "colour": colour, "hollow": hollow}
                 marks.append(Points(shares[these], rows[these], size=6, name=name, **style))
     if several:
-        for block, name in enumerate(labels(map(contrast_name, contrasts))):
+        for block, name in enumerate(labels(list_names(contrasts))):
             marks.append(Label(name, 0.01, rows[blocks == block][0] - 0.9, bold=True))
     models = "" if "within" in contrasts[0] else f" in {result.summary['n_models']:,} models"
     x = Axis(f"Selection frequency{models}", (0, 1.03), "percent")
@@ -85,7 +89,8 @@ def frequency(result: Result, group: Any = None, n_genes: int | None = None) -> 
         note += " of each"
     else:
         note += f"; {n_selected:,} selected in all" if n_selected else "; none is selected"
-    return Chart(shared_title(contrasts), x, y, marks, (260, ROW * max(rows[-1] + 1, 8)), note=note)
+    title = f"Selection frequency: {shared_title(contrasts)}"
+    return Chart(title, x, y, marks, (260, ROW * max(rows[-1] + 1, 8)), note=note)
 
 
 def volcano(result: Result, contrast: Contrast, n_names: int = 10) -> Chart:
@@ -134,25 +139,46 @@ def volcano(result: Result, contrast: Contrast, n_names: int = 10) -> Chart:
             at_y = evidence[gene] + place[1] * (y.limits[1] - y.limits[0]) / _VOLCANO[1]
             marks.append(Line([effects[gene], at_x], [evidence[gene], at_y], width=0.4))
             marks.append(Label(name, at_x, at_y, align="right" if place[0] < 0 else "left"))
-    return Chart(contrast_title(contrast), x, y, marks, _VOLCANO)
+    return Chart(f"Volcano plot: {contrast_title(contrast)}", x, y, marks, _VOLCANO)
+
+
+def _near(across: ndarray, up: ndarray, reach: int) -> ndarray:
+    """A mask of the plot, point by point: where a dot is within `reach`."""
+    is_near = np.zeros(_VOLCANO, bool)
+    is_near[across, up] = True
+    for _ in range(2):  # along each axis in turn
+        padded = np.pad(is_near, [(0, 0), (reach, reach)])
+        is_near = sliding_window_view(padded, 2 * reach + 1, axis=1).any(axis=2).T
+    return is_near
 
 
 def _free_places(
     names: list[str], named: ndarray, across: ndarray, up: ndarray
 ) -> Iterator[tuple[int, int] | None]:
-    """For each name, the shortest step from its dot to where it hides no dot and no other name."""
-    is_taken, is_name = np.zeros(_VOLCANO, bool), np.zeros(_VOLCANO, bool)
-    is_taken[across, up] = True
+    """For each name, the shortest step from its dot to where it is clear of all dots and names.
+
+    A step whose line crosses no other dot comes before any that does.
+    """
+    is_taken, is_name = _near(across, up, _CLEARANCE), np.zeros(_VOLCANO, bool)
+    is_dot = _near(across, up, _DOT_REACH)
     for name, x, y in zip(names, across[named].tolist(), up[named].tolist(), strict=True):
-        room, found = int(1.3 * room_for([name])) + 2, None  # a narrow page squeezes the axis
+        room, free = int(1.3 * room_for([name])) + 2, []  # a narrow page squeezes the axis
         for right, higher in _STEPS:
-            left, bottom = x + right - room * (right < 0), y + higher - ROW // 2
+            left, bottom = x + right - (room - 1) * (right < 0), y + higher - ROW // 2
             box = np.s_[max(left, 0) : left + room, max(bottom, 0) : max(bottom + ROW, 0)]
             if is_taken[box].shape != (room, ROW) or is_taken[box].any():
                 continue
-            leader = tuple(np.linspace((x, y), (x + right, y + higher), 20, False, dtype=int).T)
-            if not is_name[leader].any():
-                is_taken[box] = is_taken[leader] = is_name[box] = True
-                found = right, higher
+            path = np.linspace((x, y), (x + right, y + higher), 40, False, dtype=int)
+            if is_name[leader := tuple(path.T)].any():
+                continue
+            has_left_its_dot = np.abs(path - (x, y)).max(axis=1) > _DOT_REACH
+            if not (is_dot[leader] & has_left_its_dot).any():
+                free = [((right, higher), box, leader)]
                 break
-        yield found
+            free.append(((right, higher), box, leader))
+        if not free:
+            yield None
+            continue
+        step, box, leader = free[0]
+        is_taken[box] = is_taken[leader] = is_name[box] = True
+        yield step

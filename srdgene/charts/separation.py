@@ -38,7 +38,6 @@ from srdgene.charts.labels import contrast_name, gene_labels, labels, room_for
 from srdgene.prediction.calibration import lead
 from srdgene.prediction.metrics import auc
 
-_TITLE = "Saved predictor, out of fold"
 _MOST_POINTS = 600
 _MOST_WITH_COUNTS = 15  # classes
 _MOST_NAMED = 30  # genes of a panel
@@ -52,7 +51,7 @@ def roc(result: Result, group: Any = None) -> Chart:
     lines, areas = [], []
     for number, (contrast, name) in enumerate(zip(contrasts, names, strict=True)):
         own = (label == contrast["group"]).to_numpy()
-        of_rest = contrast["reference"] not in result.summary["classes"]
+        of_rest = contrast["is_of_rest"]
         other = ~own if of_rest else label == contrast["reference"]
         signs, column = own * 1.0 - np.asarray(other), outcomes.index(contrast["group"])
         scores = lead(by_class, column) if of_rest else by_class[:, column]
@@ -64,7 +63,13 @@ def roc(result: Result, group: Any = None) -> Chart:
     lines[-1].name = lines[-1].name or f"{len(names)} classes: {min(areas):.3f} to {max(areas):.3f}"
     x, y = (Axis(f"{kind} positive rate", (-0.02, 1.02), "percent") for kind in ("False", "True"))
     marks: list[Mark] = [Line([0, 1], [0, 1], colour=PALE, width=0.8), *lines]
-    return Chart(_TITLE, x, y, marks, (230, 200), note="With the area under each curve")
+    return Chart(
+        _title("ROC curve", result), x, y, marks, (230, 200), note="With the area under each curve"
+    )
+
+
+def _title(figure: str, result: Result) -> str:
+    return f"{figure}: saved predictor, held-out {result.sample_noun}s"
 
 
 def _roc_curve(scores: ndarray, signs: ndarray) -> tuple[ndarray, ndarray]:
@@ -81,7 +86,7 @@ def confusion(result: Result) -> Chart:
     counts = np.zeros((len(classes), len(outcomes)), int)
     given = pd.Index(classes).get_indexer(samples["label"])
     np.add.at(counts, (given, pd.Index(outcomes).get_indexer(samples["predicted"])), 1)
-    return confusion_of(counts, classes, outcomes, _TITLE)
+    return confusion_of(counts, classes, outcomes, _title("Confusion matrix", result))
 
 
 def confusion_of(counts: ndarray, given: list[str], predicted: list[str], title: str) -> Chart:
@@ -104,9 +109,12 @@ def margins(result: Result, n_names: int = 10) -> Chart:
     choice.check_count("n_names", n_names, 0)
     samples = result.predicted_samples.sort_values("margin", kind="stable")
     n, margin, suspect = len(samples), samples["margin"].to_numpy(), samples["suspect"].to_numpy()
-    named = np.flatnonzero(suspect)[:n_names]
+    named, noun = np.flatnonzero(suspect)[:n_names], result.sample_noun
     drawn = np.union1d(evenly(n, min(n, _MOST_POINTS)), named)
-    x, size = Axis("Samples, by rank", around([1, n]), "whole"), 4.2 if n <= 200 else 2.8
+    x, size = (
+        Axis(f"{noun.capitalize()}s, by rank", around([1, n]), "whole"),
+        4.2 if n <= 200 else 2.8,
+    )
 
     marks: list[Mark] = [Line(x.limits, [0, 0], colour=GREY, width=0.8)]
     if len(classes := result.predicted_classes) > MOST_IN_LEGEND:
@@ -136,11 +144,21 @@ def margins(result: Result, n_names: int = 10) -> Chart:
         marks += [Label(name, n * _NAMES_AT, y) for name, y in zip(names, heights, strict=True)]
     notes = []
     if len(drawn) < n:
-        notes.append(f"{len(drawn):,} of {n:,} samples are drawn")
+        notes.append(f"{len(drawn):,} of {n:,} {noun}s are drawn")
     if len(named) < suspect.sum():
         notes.append(f"{len(named)} of {suspect.sum():,} suspects named")
     y = Axis("Margin", (bottom, top))
-    return Chart(_TITLE, x, y, marks, (310, height), note="; ".join(notes))
+    return Chart(_title("Margins", result), x, y, marks, (310, height), note="; ".join(notes))
+
+
+def enough_genes(result: Result) -> int:
+    """The smallest panel that does as well as the whole, within a standard error.
+
+    The balanced error must too, or one gene could pass by ignoring a rare class.
+    """
+    errors = result.stored["panel"]["curve"][["error", "balanced_error"]].to_numpy()
+    whole, n = errors[-1], len(result.predicted_samples)
+    return int((errors <= whole + np.sqrt(whole * (1 - whole) / n)).all(axis=1).argmax()) + 1
 
 
 def panel(result: Result) -> Chart:
@@ -165,6 +183,9 @@ def panel(result: Result) -> Chart:
         marks.append(Points(sizes, error, colour=BLUE, size=3.5))
         x.names = [f"{name} ({size})" for size, name in enumerate(gene_labels(genes), 1)]
         x.ticks, x.genes, width = sizes, genes["position"].to_numpy(), max(width, 13 * len(genes))
+    if (enough := enough_genes(result)) < len(sizes):
+        name = f"enough: {enough:,}"
+        marks.append(Points([enough], [error[enough - 1]], size=9, hollow=True, name=name))
     top = around(error, error + spread, balanced, [0, full, 0.01])[1]
-    y = Axis("Out-of-fold error", (0, top), "percent")
+    y = Axis(f"Error on held-out {result.sample_noun}s", (0, top), "percent")
     return Chart("Panel size against error", x, y, marks, (width, 170))

@@ -66,7 +66,9 @@ def stability_path(result: Result, contrast: Contrast, n_genes: int = 7) -> Char
     n_chosen = max((ranked["score"] > 0).sum(), len(genes))
     note = f"{len(genes)} of {n_chosen:,} genes, with the best named"
     marks: list[Mark] = [*others, *named, *keys]
-    return Chart(contrast_title(contrast), _penalty_axis(l1s), y, marks, size, note=note)
+    return Chart(
+        f"Stability path: {contrast_title(contrast)}", _penalty_axis(l1s), y, marks, size, note=note
+    )
 
 
 def cv_curve(result: Result, contrast: Contrast) -> Chart:
@@ -88,7 +90,7 @@ def cv_curve(result: Result, contrast: Contrast) -> Chart:
     ]
     kind = "Balanced error" if result.summary["parameters"]["class_weight"] else "Error"
     y = Axis(f"{kind} in the inner folds", (0, 1.05 * (errors + spreads).max() or 0.05), "percent")
-    return Chart(contrast_title(contrast), x, y, marks)
+    return Chart(f"Choice of penalty: {contrast_title(contrast)}", x, y, marks)
 
 
 def losses() -> Chart:

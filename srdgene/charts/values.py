@@ -25,10 +25,11 @@ from srdgene.charts.chart import (
 )
 from srdgene.charts.choice import Result, evenly
 from srdgene.charts.expression import Expression
-from srdgene.charts.labels import gene_labels, labels
+from srdgene.charts.labels import gene_labels, labels, list_names
 
 MOST_SAMPLES = 600  # drawn one by one
 _GENES_IN_ALL = 40
+_BLOCK_NAME = 22  # characters
 _LARGEST_Z = 2.5
 _FULL_DOT = 10.5
 
@@ -36,10 +37,10 @@ _FULL_DOT = 10.5
 def heatmap(
     result: Result, expression: Expression, group: Any = None, n_genes: int | None = None
 ) -> Chart:
-    genes, x, title = _markers(result, expression, group, n_genes)
+    genes, x, blocks, which = _markers(result, expression, group, n_genes)
     drawn = expression.some_rows(MOST_SAMPLES)
     codes, classes = expression.codes[drawn], labels(expression.classes)
-    height = max(216, 1.7 * ROW * len(classes))
+    noun, height = expression.sample_noun, max(216, 1.7 * ROW * len(classes))
 
     # The rows of a small class are repeated until it is as tall as its name.
     sizes = np.bincount(codes)
@@ -56,17 +57,20 @@ def heatmap(
     suspects = np.flatnonzero(expression.samples["suspect"].to_numpy()[drawn])
     if len(suspects):
         places = [np.flatnonzero(rows == row).mean() for row in suspects]
-        marks.append(Points([right] * len(places), places, shape="<", size=6, name="suspect label"))
-    y = Axis("Samples", (ends[-1], -0.5), names=classes, ticks=ends - sizes / 2)
+        marks.append(
+            Points([right] * len(places), places, shape="<", size=6, name=result.suspect_name)
+        )
+    y = Axis(f"{noun.capitalize()}s", (ends[-1], -0.5), names=classes, ticks=ends - sizes / 2)
     scale = ColourScale("z-score", (-_LARGEST_Z, _LARGEST_Z), DIVERGING)
     size = (max(11 * len(genes), 245), height)
-    return Chart(title, x, y, marks, size, scale, note=sampling_note(expression, len(drawn)))
+    title, note = f"Expression by {noun}: {which}", sampling_note(expression, len(drawn))
+    return Chart(title, x, y, marks, size, scale, note=note, blocks=blocks)
 
 
 def dotplot(
     result: Result, expression: Expression, group: Any = None, n_genes: int | None = None
 ) -> Chart:
-    genes, x, title = _markers(result, expression, group, n_genes)
+    genes, x, blocks, which = _markers(result, expression, group, n_genes)
     values, classes = expression.values(genes["position"].to_numpy()), labels(expression.classes)
     table = pd.DataFrame(values)
     above = table.gt(0 if expression.zero_is_absent else table.median()).where(table.notna())
@@ -89,7 +93,8 @@ def dotplot(
     size = (max(12 * len(genes), 190), max(16 * len(classes), 160))
     scale = ColourScale("Mean z-score", (-limit, limit), DIVERGING)
     note = sampling_note(expression, len(values))
-    return Chart(title, x, named_axis(classes, falling=True), marks, size, scale, note=note)
+    title, y = f"Expression by class: {which}", named_axis(classes, falling=True)
+    return Chart(title, x, y, marks, size, scale, note=note, blocks=blocks)
 
 
 def gene(result: Result, expression: Expression, name: str) -> Chart:
@@ -107,7 +112,7 @@ def gene(result: Result, expression: Expression, name: str) -> Chart:
     ]
     if (suspect := expression.samples["suspect"].to_numpy()[drawn]).any():
         marks.append(
-            Points(values[suspect], heights[suspect], size=7, hollow=True, name="suspect label")
+            Points(values[suspect], heights[suspect], size=7, hollow=True, name=result.suspect_name)
         )
     marks += [
         Line(*segments(lows, rows, means + spreads, rows), width=1, name="mean ± SD"),
@@ -120,7 +125,8 @@ def gene(result: Result, expression: Expression, name: str) -> Chart:
     y = named_axis(names, "Class (detected in)" if expression.zero_is_absent else "", falling=True)
     size = (290, max(22 * len(names), 140))
     note = sampling_note(expression, len(drawn))
-    return Chart(gene_labels(own)[0], x, y, marks, size, note=note)
+    of_its_symbol = pd.concat([own, genes[genes["symbol"] == own["symbol"].iloc[0]]])
+    return Chart(gene_labels(of_its_symbol)[0], x, y, marks, size, note=note)
 
 
 def jittered(codes: ndarray) -> ndarray:
@@ -131,21 +137,25 @@ def jittered(codes: ndarray) -> ndarray:
 
 def sampling_note(expression: Expression, n_drawn: int) -> str:
     n = expression.sizes.sum()
-    return f"{n_drawn:,} of {n:,} samples are drawn" if n_drawn < n else ""
+    return f"{n_drawn:,} of {n:,} {expression.sample_noun}s are drawn" if n_drawn < n else ""
 
 
 def _markers(
     result: Result, expression: Expression, group: Any, n_genes: int | None
-) -> tuple[pd.DataFrame, Axis, str]:
-    """The genes to show, their axis, and a title that says which they are."""
+) -> tuple[pd.DataFrame, Axis, Axis | None, str]:
+    """The genes to show, their axis, that of the lists they are from, and which they are."""
     contrasts = result.gene_lists(group)
     n_each = choice.genes_each(n_genes, len(contrasts), _GENES_IN_ALL)
     genes = expression.present(choice.markers(result, contrasts, n_each, once=True))
     axis = named_axis(gene_labels(genes))
     axis.genes = genes["position"].to_numpy()
-    n = choice.n_selected_genes(result, contrasts)
-    title = f"{len(genes):,} of {n:,} selected genes" if len(genes) < n else "All selected genes"
-    return genes, axis, title if n else "Top genes (none is selected)"
+    middles = pd.Series(range(len(genes))).groupby(genes["block"].to_numpy()).mean()
+    names = labels(np.array(list_names(contrasts), object)[middles.index], _BLOCK_NAME)
+    blocks = Axis("", axis.limits, names=names, ticks=middles.to_numpy())
+    n, features = choice.n_selected_genes(result, contrasts), f"{result.feature_noun}s"
+    which = f"{len(genes):,} of {n:,}" if len(genes) < n else "all"
+    which = f"{which} selected {features}" if n else f"top {features} (none is selected)"
+    return genes, axis, blocks if len(contrasts) > 1 else None, which
 
 
 def _borders(genes: pd.DataFrame) -> ndarray:

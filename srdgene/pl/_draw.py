@@ -49,11 +49,17 @@ def draw(chart: Chart, target: Target, show: bool | None) -> Axes | None:
     _label(ax.xaxis, chart.x, rotation=90 * _is_crowded(chart))
     _label(ax.yaxis, chart.y)
     ax.set(xlim=chart.x.limits, ylim=chart.y.limits)
-    pad = 6 + ROW * bool(chart.note)
-    ax.set_title(_plain(chart.title), fontsize=_NORMAL, fontweight="bold", loc="left", pad=pad)
+    if chart.blocks:
+        top = ax.secondary_xaxis("top")
+        top.spines["top"].set_visible(False)
+        top.tick_params(labelsize=_SMALL, length=3)
+        _label(top.xaxis, chart.blocks, rotation=90 * _are_blocks_crowded(chart))
+    above = 6 + _room_for_blocks(chart)
+    title: dict[str, Any] = {"y": 1, "pad": above + ROW * bool(chart.note), "loc": "left"}
+    ax.set_title(_plain(chart.title), fontsize=_NORMAL, fontweight="bold", **title)
     if chart.note:
         where: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
-        ax.annotate(chart.note, (0, 1), (0, 6), size=_SMALL, color=GREY, **where)
+        ax.annotate(chart.note, (0, 1), (0, above), size=_SMALL, color=GREY, **where)
     if not show:
         return ax
     from matplotlib import pyplot
@@ -70,8 +76,12 @@ def _new_axes(chart: Chart, figure: Figure | None) -> Axes:
     names = [mark.name for mark in chart.marks if mark.name]
     beside = max(room_for(names) + 40 * bool(names), 65 * bool(chart.scale), 10)
     below = room_for(chart.x.names or []) if _is_crowded(chart) else ROW
-    width = room_for(chart.y.names or ["100%"]) + 30 + chart.size[0] + beside
-    height = max(chart.size[1], 15 * len(names)) + below + 55
+    width = (
+        room_for(chart.y.names or ["100%"])
+        + 30
+        + max(chart.size[0] + beside, _room_for_title(chart))
+    )
+    height = max(chart.size[1], 15 * len(names)) + below + _room_for_blocks(chart) + 55
     figure.set_size_inches(width / _POINTS_PER_INCH, height / _POINTS_PER_INCH)
     figure.set_layout_engine("constrained")
     return figure.add_subplot()
@@ -81,6 +91,24 @@ def _is_crowded(chart: Chart) -> bool:
     """Whether the names under the x axis must stand on end."""
     names = chart.x.names or []
     return chart.x.scale != "log" and room_for(names) * len(names) > 0.9 * chart.size[0]
+
+
+def _are_blocks_crowded(chart: Chart) -> bool:
+    assert chart.blocks and chart.blocks.names and chart.blocks.ticks is not None
+    left, right = chart.x.limits
+    middles = np.asarray(chart.blocks.ticks)
+    gaps = np.diff([2 * left - middles[0], *middles, 2 * right - middles[-1]])
+    return room_for(chart.blocks.names) > 0.9 * gaps.min() * chart.size[0] / (right - left)
+
+
+def _room_for_blocks(chart: Chart) -> float:
+    if chart.blocks is None:
+        return 0
+    return 6 + (room_for(chart.blocks.names or []) if _are_blocks_crowded(chart) else ROW)
+
+
+def _room_for_title(chart: Chart) -> float:
+    return _NORMAL / _SMALL * room_for([chart.title])
 
 
 def _add(ax: Axes, mark: Mark, colours: dict[str, Any]) -> Artist:

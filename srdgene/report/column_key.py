@@ -8,9 +8,10 @@ def column_key(result: Result) -> dict[str, str]:
     """By column name. It also has columns that this result lacks."""
     samples = f"{result.sample_noun}s"
     group, against = sides_in_words(result.gene_lists(), "the row’s class")
+    levels = result.summary.get("within", {}).get("column")
     key = {
         "group": f"The class that is compared with {against}.",
-        "within": f"The level of “{result.summary.get('within', {}).get('column')}”.",
+        "within": f"The level of “{levels}” that the row is about.",
         "rank": _rank(result),
         "gene": "The gene’s id in the data.",
         "accession": "Its record in GenBank, RefSeq or Ensembl.",

@@ -50,7 +50,7 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
     parts = {
         "names.json": pack_json({name: _cut(texts) for name, texts in names.items()}),
         "synonyms.json": pack_json(
-            [" ".join(own) for own in synonyms(names["symbol"], names["gene_name"])]
+            [" ".join(own) for own in synonyms(names["gene"], names["symbol"], names["gene_name"])]
         ),
         "positions": pack_whole(positions),
     }
@@ -78,7 +78,8 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
         "cohorts": result.stored["cohorts"]["cohort"].tolist() if has_cohorts else [],
         "classWords": {c["group"]: result.in_words(c["group"]) for c in result.gene_lists()},
         "sampleNoun": result.sample_noun,
-        "featureNoun": result.summary.get("feature", "gene"),
+        "suspectName": result.suspect_name,
+        "featureNoun": result.feature_noun,
         "meanings": column_key(result),
         "fdr": result.summary["parameters"]["fdr"],
     }

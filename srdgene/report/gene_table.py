@@ -26,11 +26,12 @@ def _were_tested(result: Result) -> ndarray:
     if "q_value_given_labels" not in genes:  # a result of schema 1
         return tested
     has_ones = ((genes["p_value"] == 1) & (genes["q_value_given_labels"] == 1)).to_numpy()
+    amounts = genes.filter(["mean_in", "mean_out"]).sum(axis=1).to_numpy()
     for contrast in result.gene_lists():
         rows = result.places("genes", contrast)
-        # A tested gene may have them too, and then the two kinds cannot be told apart.
-        if has_ones[rows].sum() <= len(rows) - contrast.get("n_tested", len(rows)):
-            tested[rows] &= ~has_ones[rows]
+        n_untested, rows = len(rows) - contrast.get("n_tested", len(rows)), rows[has_ones[rows]]
+        # A tested gene may have them too, but is not as rare.
+        tested[rows[np.argsort(amounts[rows], kind="stable")[:n_untested]]] = False
     return tested
 
 

@@ -8,6 +8,8 @@ from srdgene import get
 from srdgene.charts.choice import Result, markers
 from srdgene.charts.cohorts import cohort_effects
 from srdgene.charts.expression import Expression, read_expression
+from srdgene.charts.labels import list_names, sides_in_words
+from srdgene.charts.separation import enough_genes
 from srdgene.errors import InputError
 from srdgene.messages import Decision
 from srdgene.report.figures import figures, packed_charts
@@ -25,9 +27,11 @@ def to_html(adata: AnnData, key: str) -> str:
     summary = result.summary
     panel = None
     if "panel" in result.stored:
+        curve = get.panel_curve(adata, key=key)
         panel = {
             "genes": get.panel(adata, key=key, extra=True).to_dict("records"),
-            **get.panel_curve(adata, key=key).iloc[-1],
+            "enough": curve.iloc[enough_genes(result) - 1].to_dict(),
+            **curve.iloc[-1],
         }
     expression: Expression | InputError
     try:
@@ -38,8 +42,8 @@ def to_html(adata: AnnData, key: str) -> str:
     charts = packed_charts(drawn)
     values = expression if isinstance(expression, Expression) else None
     genes = gene_data(result, values, _ROOM - sum(map(len, charts.values())))
-    leading = markers(result, result.gene_lists(), _LEADING_GENES, once=False)
     decided = {Decision(**made).sentence for made in summary.get("decisions", [])}
+    group, against = sides_in_words(result.contrasts(), "the class")
     return render(
         "report.html",
         ["genes", "columns", "search", "verdicts", "gene", "table", "start_report"],
@@ -49,8 +53,12 @@ def to_html(adata: AnnData, key: str) -> str:
         notes=[note for note in summary["notes"] if note not in decided],
         contrasts=summary["contrasts"],
         in_words=result.in_words,
-        lists=result.gene_lists(),
-        leading=leading[leading["selected"]].sort_values(["block", "rank"]).to_dict("records"),
+        lists=_lists(result),
+        group=group,
+        against=against,
+        sample=result.sample_noun,
+        feature=result.feature_noun,
+        is_screen=result.is_screen,
         suspects=_suspects(result),
         panel=panel,
         cohorts=_cohorts(result) if "cohorts" in result.stored else None,
@@ -60,6 +68,17 @@ def to_html(adata: AnnData, key: str) -> str:
         genes=genes,
         data=charts | genes.parts,
     )
+
+
+def _lists(result: Result) -> list[dict[str, Any]]:
+    """The contrasts of the gene table, each with its `name` and its `leading` selected genes."""
+    lists = result.gene_lists()
+    leading = markers(result, lists, _LEADING_GENES, once=False).query("selected")
+    leading = leading.sort_values("rank")
+    return [
+        {**own, "name": name, "leading": leading[leading["block"] == block].to_dict("records")}
+        for block, (own, name) in enumerate(zip(lists, list_names(lists), strict=True))
+    ]
 
 
 def _suspects(result: Result) -> list[dict[str, Any]]:
@@ -77,6 +96,8 @@ def _gene_sets(result: Result) -> dict[str, Any]:
     table, members = get.gene_sets(result.adata, key=result.key), result.stored["gene_set_members"]
     lists = table.groupby([name for name in ("within", "group") if name in table], sort=False)
     shown = lists.head(max(_MOST_SETS // lists.ngroups, 3))
+    if lists.ngroups > 1 and shown["selected"].any():  # or lists without any would bury them
+        shown = shown[shown["selected"]]
     members = members[members["gene_set"].isin(shown["gene_set"])]
     positions = members.groupby("gene_set", observed=True)["position"].agg(
         lambda own: " ".join(map(str, own))

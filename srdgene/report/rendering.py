@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from srdgene.report.wording import without_options
+
 _SHARED_SCRIPTS = ("elements", "unpack", "marks", "chart", "export", "figure")
 _FORMATS = {
     "count": "{:,.0f}",
@@ -31,6 +33,7 @@ def render(template: str, scripts: Sequence[str], **values: Any) -> str:
         optimized=False,  # it is compiled for one use
     )
     environment.filters |= {name: partial(_formatted, form) for name, form in _FORMATS.items()}
+    environment.filters["without_options"] = without_options
     style = _asset("templates/report.css")
     parts = (_asset(f"scripts/{name}.js") for name in (*_SHARED_SCRIPTS, *scripts))
     script = "\n".join(['"use strict";', *parts])

@@ -10,6 +10,16 @@ function widthOf(texts, font = `${SMALL}px`) {
   return Math.max(0, ...texts.map((words) => ruler.measureText(words).width));
 }
 
+function wrapped(words, room, font) {
+  const lines = [];
+  for (const word of words.split(" ")) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length && widthOf([longer], font) <= room) lines[lines.length - 1] = longer;
+    else lines.push(word);
+  }
+  return lines;
+}
+
 function ticksOf(axis, most) {
   if (axis.names)
     return axis.names.map((name, n) => ({ at: axis.ticks?.[n] ?? n, name, gene: axis.genes?.[n] }));
@@ -53,7 +63,18 @@ function turned(chart) {
     x: reversed(chart.y),
     y: reversed(chart.x),
     size: [chart.size[1], chart.size[0]],
+    blocks: null,
+    sideBlocks: chart.blocks,
   };
+}
+
+// Whether the names of the ticks must stand on end to fit between `from` and `to`.
+function areCrowded(ticks, x, from, to) {
+  const longest = widthOf(ticks.map((tick) => tick.name));
+  return ticks.some(({ at }, n) => {
+    const gap = Math.abs(x(at) - (n ? x(ticks[n - 1].at) : 2 * from - x(at)));
+    return longest + 4 > Math.min(gap, 2 * (to - x(at)));
+  });
 }
 
 // The colour bar and the named marks, in lines under the axes. Returns the shapes and their end.
@@ -120,16 +141,18 @@ function drawChart(chart, room) {
   );
   if (left + least + 14 > room && chart.scale && nNames > yTicks.length + 1)
     return drawChart(turned(chart), room);
+  const [topTicks, sideTicks] = [chart.blocks, chart.sideBlocks].map((axis) => (axis ? ticksOf(axis) : []));
+  const [topNames, sideNames] = [topTicks, sideTicks].map((ticks) => widthOf(ticks.map((tick) => tick.name)));
   const width = Math.max(
-    Math.min(chart.size[0] * PX, room - left - 14),
+    Math.min(chart.size[0] * PX, room - left - sideNames - 14),
     Math.min(least, chart.size[0] * PX),
   );
-  const top = chart.note ? 44 : 28;
-  const [x, y, bottom] = [
-    placing(chart.x, left, left + width),
-    placing(chart.y, top + height, top),
-    top + height,
-  ];
+  const x = placing(chart.x, left, left + width);
+  const isTopCrowded = areCrowded(topTicks, x, left, left + width);
+  const titles = wrapped(chart.title, Math.min(Math.max(left + width, 360), room - 8), `bold ${NORMAL}px`);
+  const noteAt = 10 + LINE * titles.length;
+  const top = noteAt + 2 + (chart.note ? LINE : 0) + (isTopCrowded ? topNames + 4 : topTicks.length && LINE);
+  const [y, bottom] = [placing(chart.y, top + height, top), top + height];
   const labels = chart.marks.filter((mark) => mark.align === "left");
   const ends = labels.map(
     (mark) => x(mark.x) + widthOf([mark.text], `${mark.bold ? "bold " : ""}${SMALL}px`),
@@ -138,21 +161,16 @@ function drawChart(chart, room) {
     8 +
     Math.ceil(
       Math.max(
-        left + width + 6,
+        left + width + 6 + sideNames,
         ...ends,
-        widthOf([chart.title], `bold ${NORMAL}px`),
+        widthOf(titles, `bold ${NORMAL}px`),
         widthOf([chart.note]),
       ),
     );
 
   const xTicks = ticksOf(chart.x, Math.min(width / 42, 8));
   const longest = widthOf(xTicks.map((tick) => tick.name));
-  const isCrowded =
-    nNames > 0 &&
-    xTicks.some(({ at }, n) => {
-      const gap = Math.abs(x(at) - (n ? x(xTicks[n - 1].at) : 2 * left - x(at)));
-      return longest + 4 > Math.min(gap, 2 * (whole - x(at)));
-    });
+  const isCrowded = nNames > 0 && areCrowded(xTicks, x, left, whole);
   const under = bottom + 8 + (isCrowded ? longest : 12);
   const ofGene = ({ gene }) =>
     gene === undefined ? {} : { class: "clickable", "data-position": gene };
@@ -178,8 +196,14 @@ function drawChart(chart, room) {
       "font-size": SMALL,
     },
     shape("rect", { width: whole, height: Math.ceil(end), fill: "#FFFFFF" }),
-    text(chart.title, 2, 10, "start", { ...large, "font-weight": 700 }),
-    text(chart.note, 2, 26, "start", { fill: "#666666" }),
+    ...titles.map((line, n) => text(line, 2, 10 + LINE * n, "start", { ...large, "font-weight": 700 })),
+    text(chart.note, 2, noteAt, "start", { fill: "#666666" }),
+    ...topTicks.map(({ name, at }) =>
+      isTopCrowded
+        ? text(name, x(at), top - 5, "start", upright(x(at), top - 5))
+        : text(name, x(at), top - 10, "middle"),
+    ),
+    ...sideTicks.map(({ name, at }) => text(name, left + width + 6, y(at))),
     shape("path", { d: rules.join(""), fill: "none", stroke: "#000000" }),
     ...xTicks.map((tick) =>
       isCrowded

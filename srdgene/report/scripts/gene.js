@@ -24,7 +24,7 @@ function geneChart(gene, data) {
     colour: "#000000",
     size: 7,
     hollow: true,
-    name: "suspect label",
+    name: data.about.suspectName,
   });
   if (ringed.x.length) marks.push(ringed);
   const [means, highs] = [
