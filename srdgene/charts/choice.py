@@ -74,12 +74,6 @@ class Result:
         return "unperturbed" if self.is_screen else "suspect label"
 
     @property
-    def has_markers(self) -> bool:
-        """Whether each of several classes is set against the rest, and not against a control."""
-        contrasts = self.contrasts()
-        return len(contrasts) > 1 and contrasts[0]["is_of_rest"]
-
-    @property
     def feature_noun(self) -> str:
         return self.summary.get("feature", "gene")
 
@@ -177,12 +171,13 @@ def genes_each(n_genes: int | None, n_contrasts: int, in_all: int) -> int:
 def markers(result: Result, contrasts: list[Contrast], n_each: int, *, once: bool) -> pd.DataFrame:
     """Each contrast's first selected genes; if none is selected, its first genes.
 
-    Against the rest, each class shows its genes that are up: those it lacks mark another.
+    Among several classes, each shows its genes that are up: those it lacks mark another. The
+    targets of a screen show both, since a knock-out mostly lowers genes.
     A gene's best probe stands for it. With `once`, no row stands under two contrasts.
     `block` numbers the contrasts.
     """
     any_selected = any(contrast["n_selected"] for contrast in contrasts)
-    only_up = result.has_markers and len({contrast["group"] for contrast in contrasts}) > 1
+    only_up = not result.is_screen and len({contrast["group"] for contrast in contrasts}) > 1
     taken: list[int] = []
     parts = []
     for block, contrast in enumerate(contrasts):

@@ -113,7 +113,8 @@ def volcano(result: Result, contrast: Contrast, n_names: int = 10) -> Chart:
     fdr = result.summary["parameters"]["fdr"]
     reach, limit = around(np.abs(effects), [0], margin=0.08)[1], -np.log10(max(fdr, _LEAST_Q))
     x = Axis(effect, (-reach, reach))
-    y = Axis("−log₁₀ q-value", around(evidence, [0, limit], margin=0.06))
+    low, high = around(evidence, [0, limit], margin=0.06)
+    y = Axis("−log₁₀ q-value", (low, high * (1 + 2 * ROW / _VOLCANO[1])))  # names go above too
 
     # Where they fall, in points. Of genes that would hide each other, the best ranked is drawn.
     across = (effects + reach) / (2 * reach) * _VOLCANO[0]
@@ -144,11 +145,11 @@ def volcano(result: Result, contrast: Contrast, n_names: int = 10) -> Chart:
 
 def _near(across: ndarray, up: ndarray, reach: int) -> ndarray:
     """A mask of the plot, point by point: where a dot is within `reach`."""
-    is_near = np.zeros(_VOLCANO, bool)
+    is_near: ndarray = np.zeros(_VOLCANO, bool)
     is_near[across, up] = True
     for _ in range(2):  # along each axis in turn
         padded = np.pad(is_near, [(0, 0), (reach, reach)])
-        is_near = sliding_window_view(padded, 2 * reach + 1, axis=1).any(axis=2).T
+        is_near = np.transpose(sliding_window_view(padded, 2 * reach + 1, axis=1).any(axis=2))
     return is_near
 
 

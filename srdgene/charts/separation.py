@@ -86,7 +86,8 @@ def confusion(result: Result) -> Chart:
     counts = np.zeros((len(classes), len(outcomes)), int)
     given = pd.Index(classes).get_indexer(samples["label"])
     np.add.at(counts, (given, pd.Index(outcomes).get_indexer(samples["predicted"])), 1)
-    return confusion_of(counts, classes, outcomes, _title("Confusion matrix", result))
+    given_names, predicted_names = (list(map(result.in_words, n)) for n in (classes, outcomes))
+    return confusion_of(counts, given_names, predicted_names, _title("Confusion matrix", result))
 
 
 def confusion_of(counts: ndarray, given: list[str], predicted: list[str], title: str) -> Chart:
@@ -175,9 +176,8 @@ def panel(result: Result) -> Chart:
         Line(x.limits, [full] * 2, colour=GREY, width=1, dash=":", name="saved predictor"),
     ]
     if not np.isnan(spread).any():
-        marks.append(
-            Band(sizes, error - spread, error + spread, colour=BLUE, name="± SD over repeats")
-        )
+        low, high = (error - spread).clip(0), error + spread
+        marks.append(Band(sizes, low, high, colour=BLUE, name="± SD over repeats"))
     width = 290
     if len(genes) <= _MOST_NAMED:
         marks.append(Points(sizes, error, colour=BLUE, size=3.5))

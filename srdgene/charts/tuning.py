@@ -77,7 +77,9 @@ def cv_curve(result: Result, contrast: Contrast) -> Chart:
     marks: list[Mark] = []
     for number, l2 in enumerate(np.unique(l2s)):
         l1, error, spread = (values[l2s == l2] for values in (l1s, errors, spreads))
-        marks.insert(0, Band(l1, error - spread, error + spread, colour=colour_of(number)))
+        marks.insert(
+            0, Band(l1, (error - spread).clip(0), error + spread, colour=colour_of(number))
+        )
         marks.append(Line(l1, error, colour=colour_of(number), name=f"λ₂ = {l2:g}"))
     best, sparsest = ([curve[column].argmax()] for column in ("is_min", "is_1se"))
     x, limit = _penalty_axis(l1s), np.repeat((errors + spreads)[best], 2)

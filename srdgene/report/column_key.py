@@ -63,7 +63,8 @@ def _rank(result: Result) -> str:
     if result.summary["parameters"].get("preset") == "paper":
         return "The gene’s place in its list, by frequency."
     order = "by frequency and then by" if result.has_model else "by"
-    markers = " Among them, the class’s own markers lead." if result.has_markers else ""
+    has_markers = len(result.contrasts()) > 1 and result.contrasts()[0]["is_of_rest"]
+    markers = " Ahead of that order stand the class’s own markers." if has_markers else ""
     return (
         f"The gene’s place in its list; 1 is best. Selected genes come first, {order} the size of "
         f"their difference beside their noise.{markers}"
@@ -74,7 +75,7 @@ def _of_interaction(result: Result, change: str) -> dict[str, str]:
     other = result.gene_lists()[0]["against"]
     return {
         "direction": f"Up is a stronger rise, or a weaker fall, in the level than in {other}.",
-        "log2_fold_change": f"The log₂ fold change of {change} in the level, minus that in {other}.",
+        "log2_fold_change": f"The change of {change} in the level, minus that in {other}.",
         "log2_fold_change_in_level": f"The log₂ fold change of {change} in the level.",
         "log2_fold_change_in_others": f"The log₂ fold change of {change} in {other}.",
     }

@@ -42,7 +42,7 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
     by_merit = np.argsort(table["rank"].to_numpy() + ~table["selected"].to_numpy() * len(table))
     best_rows = by_merit[~pd.Index(table["position"].to_numpy()[by_merit]).duplicated()]
     tested = table.iloc[best_rows]
-    n_unnamed = int(((tested["symbol"] == "") & (tested["gene_name"] == "")).sum())
+    n_unnamed = _n_unnamed(tested)
     positions = tested["position"].to_numpy()
     untested = _untested(result, expression, positions)
     names = {n: (tested[n].tolist() + untested[n].tolist())[:_MOST_GENES] for n in _NAMES}
@@ -77,6 +77,7 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
         "isMostlyUnnamed": n_unnamed > len(tested) / 2,
         "cohorts": result.stored["cohorts"]["cohort"].tolist() if has_cohorts else [],
         "classWords": {c["group"]: result.in_words(c["group"]) for c in result.gene_lists()},
+        "baseLevel": result.gene_lists()[0].get("against"),  # of an interaction
         "sampleNoun": result.sample_noun,
         "suspectName": result.suspect_name,
         "featureNoun": result.feature_noun,
@@ -84,6 +85,14 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
         "fdr": result.summary["parameters"]["fdr"],
     }
     return GeneData(parts | {"about.json": pack_json(about)}, len(rows), n_unnamed)
+
+
+def _n_unnamed(genes: pd.DataFrame) -> int:
+    """Where the ids are symbols, those that no table knows are names all the same."""
+    ids, symbols = (genes[name].to_numpy(object) for name in ("gene", "symbol"))
+    if (ids == symbols).sum() > (symbols != "").sum() / 2:
+        return 0
+    return int(((symbols == "") & (genes["gene_name"] == "")).sum())
 
 
 def _untested(result: Result, expression: Expression | None, tested: ndarray) -> pd.DataFrame:

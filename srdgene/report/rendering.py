@@ -30,6 +30,7 @@ def render(template: str, scripts: Sequence[str], **values: Any) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        keep_trailing_newline=True,  # or an included sentence would run into the next
         optimized=False,  # it is compiled for one use
     )
     environment.filters |= {name: partial(_formatted, form) for name, form in _FORMATS.items()}

@@ -125,6 +125,22 @@ def test_panel_draws_its_curve(study):
     assert ax.lines[0].get_xydata().tolist() == curve[["n_genes", "error"]].to_numpy().tolist()
 
 
+@pytest.mark.parametrize(
+    ("errors", "balanced", "enough"),
+    [
+        ([0.4, 0.12, 0.1, 0.1], [0.4, 0.12, 0.1, 0.1], ["enough: 2"]),
+        ([0.1, 0.1, 0.1, 0.1], [0.5, 0.3, 0.1, 0.1], ["enough: 3"]),
+        ([0.4, 0.3, 0.2, 0.1], [0.4, 0.3, 0.2, 0.1], []),
+    ],
+)
+def test_panel_rings_the_size_that_is_enough(study, errors, balanced, enough):
+    adata = study("ten").copy()
+    curve = adata.uns["srdgene"]["panel"]["curve"]
+    curve["error"], curve["balanced_error"] = errors, balanced
+    names = [text.get_text() for text in sg.pl.panel(adata, ax=Figure()).get_legend().get_texts()]
+    assert [name for name in names if name.startswith("enough")] == enough
+
+
 def test_losses_are_the_papers():
     curves = {line.get_label(): line.get_data() for line in sg.pl.losses(ax=Figure()).lines}
     at = [-2, -1, -0.5, 0, 0.5, 1, 2]

@@ -30,7 +30,17 @@ def test_heatmap_holds_z_scores_of_the_logs(study):
 def test_heatmap_says_how_many_selected_genes_it_leaves_out(study):
     n = sg.get.genes(study("ten")).query("selected")["gene"].nunique()
     ax = sg.pl.heatmap(study("ten"), n_genes=1, ax=Figure())
-    assert ax.get_title("left") == f"10 of {n} selected genes"
+    assert ax.get_title("left") == f"Expression by sample: 10 of {n} selected genes"
+
+
+@pytest.mark.parametrize("figure", [sg.pl.heatmap, sg.pl.dotplot])
+def test_each_block_of_genes_stands_under_its_class(study, figure):
+    ax = figure(study("ten"), n_genes=3, ax=Figure())
+    genes = [label.get_text() for label in ax.get_xticklabels()]
+    names = ax.child_axes[-1].get_xticklabels()
+    assert {
+        name.get_text(): int(genes[int(name.get_position()[0])][1:]) // 3 for name in names
+    } == {f"cluster {k}": k for k in range(10)}
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix])

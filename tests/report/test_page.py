@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,7 +34,13 @@ def test_it_opens_with_the_finding_and_names_the_model_of_each_error(awkward, fo
         "Tuned models": f"{summary['error']:.1%}",
         "Panel": f"{sg.get.panel_curve(awkward)['error'].iloc[-1]:.1%}",
     }
-    assert all(" ".join(note.split()) in words(page, "#data") for note in summary["notes"])
+    advice = r" (trust_labels=True keeps|If samples differ in depth).*"
+    notes = [re.sub(advice, "", note) for note in summary["notes"]]
+    shown = page.select_one("#data").get_text(" ", strip=True)
+    assert [note for note in notes if note not in shown] == []
+    assert f"misclassifies {summary['predictor']['error']:.1%} of new samples" in words(
+        page, "#error"
+    )
     policy = page.find("meta", {"http-equiv": "Content-Security-Policy"})["content"]
     assert policy.startswith("default-src 'none'") and "unsafe" not in policy
 
@@ -57,6 +65,12 @@ def test_the_methods_have_the_real_parameters(marked_counts, tmp_path):
     assert "a wrong label would not show" in words(page, "#finding")
 
 
+def test_it_cites_what_the_citation_file_does(awkward, tmp_path):
+    record = " ".join((Path(__file__).parents[2] / "CITATION.cff").read_text("utf-8").split())
+    title, year, address = re.search(r'"(SRD: .+)" (\(\d+\)), (\S+)\.', record).groups()
+    assert f"“{title}” {year}, {address}" in words(report(awkward, tmp_path), "#citation")
+
+
 def test_the_same_result_gives_the_same_page(awkward, folder, tmp_path):
     sg.report.write_html(awkward, tmp_path / "page.html")
     assert (tmp_path / "page.html").read_bytes() == (folder / "report.html").read_bytes()
@@ -68,7 +82,7 @@ def test_classes_that_are_numbers_come_with_their_column(marked_counts, quick_se
     page = report(adata, tmp_path)
     assert "up or down in er 1" in words(page, "#finding")
     assert "tell er 1 from er 0" in words(page, "#methods")
-    assert sg.pl.volcano(adata, ax=Figure()).get_title("left") == "er 1 vs er 0"
+    assert sg.pl.volcano(adata, ax=Figure()).get_title("left") == "Volcano plot: er 1 vs er 0"
 
 
 def test_it_says_when_most_genes_have_no_name(awkward, tmp_path):
@@ -78,6 +92,10 @@ def test_it_says_when_most_genes_have_no_name(awkward, tmp_path):
     named = awkward.copy()
     named.uns["srdgene"]["genes"]["gene_name"] = "a name"
     assert not report(named, tmp_path).select("#unnamed")
+    by_symbol = awkward.copy()
+    genes = by_symbol.uns["srdgene"]["genes"]
+    genes["symbol"] = np.where(genes["position"] < 20, genes["gene"], "")
+    assert not report(by_symbol, tmp_path).select("#unnamed")
 
 
 def test_probes_are_counted_as_probes_and_a_gene_leads_once(quick_select, tmp_path):

@@ -141,17 +141,26 @@ function drawChart(chart, room) {
   );
   if (left + least + 14 > room && chart.scale && nNames > yTicks.length + 1)
     return drawChart(turned(chart), room);
-  const [topTicks, sideTicks] = [chart.blocks, chart.sideBlocks].map((axis) => (axis ? ticksOf(axis) : []));
-  const [topNames, sideNames] = [topTicks, sideTicks].map((ticks) => widthOf(ticks.map((tick) => tick.name)));
+  const [topTicks, sideTicks] = [chart.blocks, chart.sideBlocks].map((axis) =>
+    axis ? ticksOf(axis) : [],
+  );
+  const [topNames, sideNames] = [topTicks, sideTicks].map((ticks) =>
+    widthOf(ticks.map((tick) => tick.name)),
+  );
   const width = Math.max(
     Math.min(chart.size[0] * PX, room - left - sideNames - 14),
     Math.min(least, chart.size[0] * PX),
   );
   const x = placing(chart.x, left, left + width);
   const isTopCrowded = areCrowded(topTicks, x, left, left + width);
-  const titles = wrapped(chart.title, Math.min(Math.max(left + width, 360), room - 8), `bold ${NORMAL}px`);
+  const titles = wrapped(
+    chart.title,
+    Math.min(Math.max(left + width, 360), room - 8),
+    `bold ${NORMAL}px`,
+  );
   const noteAt = 10 + LINE * titles.length;
-  const top = noteAt + 2 + (chart.note ? LINE : 0) + (isTopCrowded ? topNames + 4 : topTicks.length && LINE);
+  const top =
+    noteAt + 2 + (chart.note ? LINE : 0) + (isTopCrowded ? topNames + 4 : topTicks.length && LINE);
   const [y, bottom] = [placing(chart.y, top + height, top), top + height];
   const labels = chart.marks.filter((mark) => mark.align === "left");
   const ends = labels.map(
@@ -196,7 +205,9 @@ function drawChart(chart, room) {
       "font-size": SMALL,
     },
     shape("rect", { width: whole, height: Math.ceil(end), fill: "#FFFFFF" }),
-    ...titles.map((line, n) => text(line, 2, 10 + LINE * n, "start", { ...large, "font-weight": 700 })),
+    ...titles.map((line, n) =>
+      text(line, 2, 10 + LINE * n, "start", { ...large, "font-weight": 700 }),
+    ),
     text(chart.note, 2, noteAt, "start", { fill: "#666666" }),
     ...topTicks.map(({ name, at }) =>
       isTopCrowded

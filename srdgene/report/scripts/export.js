@@ -43,7 +43,9 @@ async function withResolution(png) {
   const chunk = ["pHYs", perMetre, perMetre, Uint8Array.of(1)];
   const gzip = new Uint8Array(await piped(chunk, new CompressionStream("gzip")).arrayBuffer());
   const [header, rest] = [png.slice(0, 33), png.slice(33)];
-  return new Blob([header, long(9), ...chunk, gzip.slice(-8, -4).reverse(), rest], { type: png.type });
+  return new Blob([header, long(9), ...chunk, gzip.slice(-8, -4).reverse(), rest], {
+    type: png.type,
+  });
 }
 
 function asTsv(table) {
@@ -86,7 +88,9 @@ function asXlsx(sheets) {
   };
   const links = (type, targets) =>
     `<Relationships xmlns="${PACKAGE}/relationships">` +
-    targets.map((to, n) => `<Relationship Id="rId${n}" Type="${OFFICE}/${type}" Target="${to}"/>`).join("") +
+    targets
+      .map((to, n) => `<Relationship Id="rId${n}" Type="${OFFICE}/${type}" Target="${to}"/>`)
+      .join("") +
     "</Relationships>";
   const typed = (part, type) =>
     `<Override PartName="/xl/${part}.xml" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.${type}+xml"/>`;
@@ -103,7 +107,10 @@ function asXlsx(sheets) {
       `${typed("workbook", "sheet.main")}${parts.map((part) => typed(part, "worksheet")).join("")}</Types>`,
     "_rels/.rels": links("officeDocument", ["xl/workbook.xml"]),
     "xl/workbook.xml": `<workbook xmlns="${SHEET}" xmlns:r="${OFFICE}"><sheets>${tabs.join("")}</sheets></workbook>`,
-    "xl/_rels/workbook.xml.rels": links("worksheet", parts.map((part) => `${part}.xml`)),
+    "xl/_rels/workbook.xml.rels": links(
+      "worksheet",
+      parts.map((part) => `${part}.xml`),
+    ),
     ...Object.fromEntries(names.map((name, n) => [`xl/${parts[n]}.xml`, worksheet(sheets[name])])),
   });
 }

@@ -2,7 +2,8 @@
 
 // With its id, if several probes share its symbol.
 function geneTitle(gene, { names: { symbol, gene: ids }, nameOf }) {
-  const isShared = symbol[gene] && symbol.indexOf(symbol[gene]) !== symbol.lastIndexOf(symbol[gene]);
+  const isShared =
+    symbol[gene] && symbol.indexOf(symbol[gene]) !== symbol.lastIndexOf(symbol[gene]);
   return isShared ? `${symbol[gene]} (${ids[gene]})` : nameOf(gene);
 }
 
@@ -63,7 +64,9 @@ function geneChart(gene, data) {
   );
   return {
     title: geneTitle(gene, data).slice(0, 40),
-    note: dots.length ? note : `Single ${data.about.sampleNoun}s are kept for the leading genes only`,
+    note: dots.length
+      ? note
+      : `Single ${data.about.sampleNoun}s are kept for the leading genes only`,
     x: { label: unit, limits: [low - room, high + room] },
     y: {
       label: data.detected ? "Class (detected in)" : "",
@@ -181,7 +184,8 @@ function showGene(gene, data) {
   byId("gene-verdict").textContent = geneVerdict(rows, data);
   byId("gene-evidence").replaceChildren(evidence(rows, data));
   if (data.about.cohorts.length) byId("gene-evidence").append(cohortEvidence(rows, data));
-  const remark = (words) => byId("gene-evidence").append(element("p", { className: "muted" }, words));
+  const remark = (words) =>
+    byId("gene-evidence").append(element("p", { className: "muted" }, words));
   const { meanings, hasAllRows } = data.about;
   if (rows.some((row) => dependsOnLabels(row, data)))
     remark(`${LABELS_MARK} ${meanings.depends_on_overruled_labels}`);
@@ -194,7 +198,9 @@ function showGene(gene, data) {
   const caption = element(
     "figcaption",
     {},
-    ...(chart ? saveButtons(holder, () => geneTitle(gene, data)) : ["This page does not hold the gene’s values."]),
+    ...(chart
+      ? saveButtons(holder, () => geneTitle(gene, data))
+      : ["This page does not hold the gene’s values."]),
   );
   if (chart) showChart(holder, chart, byId("gene-names").clientWidth, data);
   view.querySelector("figure").replaceChildren(...(chart ? [holder] : []), caption);

@@ -22,7 +22,10 @@ function indexBy(nGenes, keysOf) {
 // hits in order. A name has its `own` genes, or else those `described` with it as a word.
 function searcher({ names: { gene: ids, symbol, accession, gene_name }, synonyms }) {
   const named = indexBy(ids.length, (gene) => [
-    ...[symbol, ids, accession].flatMap((names) => [names[gene], ...names[gene].split(/\/\/+|[,;]/)]),
+    ...[symbol, ids, accession].flatMap((names) => [
+      names[gene],
+      ...names[gene].split(/\/\/+|[,;]/),
+    ]),
     ...synonyms[gene].split(" "),
   ]);
   const isName = (name) => named(name).length > 0;

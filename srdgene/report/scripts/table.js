@@ -130,7 +130,9 @@ function showTable(data) {
     for (const th of table.tHead.rows[0].cells) th.removeAttribute("aria-sort");
     if (isInSearchOrder) {
       const places = new Map([...found.genes].map((gene, place) => [gene, place]));
-      rows = byMerit(rows, data).sort((a, b) => places.get(data.genes[a]) - places.get(data.genes[b]));
+      rows = byMerit(rows, data).sort(
+        (a, b) => places.get(data.genes[a]) - places.get(data.genes[b]),
+      );
     } else {
       sorting.th.setAttribute("aria-sort", sorting.falling ? "descending" : "ascending");
     }
@@ -139,7 +141,9 @@ function showTable(data) {
   }
 
   function sortBy(th) {
-    const falling = th.hasAttribute("aria-sort") ? !sorting.falling : COLUMNS[th.dataset.key].falling;
+    const falling = th.hasAttribute("aria-sort")
+      ? !sorting.falling
+      : COLUMNS[th.dataset.key].falling;
     [sorting, isInSearchOrder] = [{ th, falling }, false];
     order = sortedRows(data, th.dataset.key, falling ? -1 : 1);
     filter();
@@ -205,7 +209,8 @@ function showTable(data) {
     isInSearchOrder = byId("search").value.trim() !== "";
     filter();
   };
-  for (const link of document.querySelectorAll("[data-members]")) link.onclick = () => keepSet(link);
+  for (const link of document.querySelectorAll("[data-members]"))
+    link.onclick = () => keepSet(link);
   byId("leave-set").onclick = () => keepSet(null);
   byId("previous").onclick = () => turnTo(start - PAGE);
   byId("next").onclick = () => turnTo(start + PAGE);

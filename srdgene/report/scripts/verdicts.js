@@ -16,7 +16,8 @@ function byMerit(rows, { columns: { selected, rank } }) {
 
 // As in "up in treated (B cells)".
 function directionInWords(row, { columns, about }) {
-  const level = columns.within ? ` (${columns.within.at(row)})` : "";
+  const base = about.baseLevel ? `, relative to ${about.baseLevel}` : "";
+  const level = columns.within ? ` (${columns.within.at(row)}${base})` : "";
   return `${columns.direction.at(row)} in ${about.classWords[columns.group.at(row)]}${level}`;
 }
 
@@ -47,11 +48,16 @@ function verdictOn(name, { own, described }, rows, view, data) {
   if (selected.length) {
     const nGenes = distinct(selected.map((row) => data.genes[row])).length;
     if (nGenes < own.length) details.push(`${nGenes} of its ${own.length} ${about.featureNoun}s`);
-    if (selected.every((row) => dependsOnLabels(row, data))) details.push("rests on overruled labels");
+    if (selected.every((row) => dependsOnLabels(row, data)))
+      details.push("rests on overruled labels");
     const places = distinct(selected.map((row) => directionInWords(row, data)));
     if (view.isOneList && places.length === 1)
       return { order: 0, title: `Selected, ${places[0]}`, details };
-    return { order: 1, title: "Selected", details: [...details, someOf(places, MOST_PLACES, "; ")] };
+    return {
+      order: 1,
+      title: "Selected",
+      details: [...details, someOf(places, MOST_PLACES, "; ")],
+    };
   }
   const where = view.name ? ` in ${view.name}` : "";
   if (rows.some(columns.tested.at))
@@ -81,7 +87,10 @@ function verdicts({ asked, genes }, view, data, clearFilters) {
   const isHidden = (rows) => rows.length > 0 && !rows.some((row) => shown.has(row));
   const [answers, hidden] = [[], []];
   for (const [name, found] of asked) {
-    const rows = byMerit(found.own.flatMap((gene) => rowsOf.get(gene)), data);
+    const rows = byMerit(
+      found.own.flatMap((gene) => rowsOf.get(gene)),
+      data,
+    );
     answers.push({ name, ...verdictOn(name, found, rows, view, data) });
     if (isHidden(rows)) hidden.push(name);
   }

@@ -10,7 +10,10 @@ from xml.etree import ElementTree
 import anndata
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from matplotlib.image import imread
+from PIL import Image
 
 import srdgene as sg
 
@@ -31,6 +34,18 @@ OVERLAPS = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
         .filter(([, b]) => shared(a, b, "left", "right") && shared(a, b, "top", "bottom"))
         .map(([other]) => [one, other]));
 })"""
+# From each gene's name in the volcano plot to the centre of the nearest dot.
+GAPS = """() => {
+    const svg = document.querySelector("#figure-volcano svg");
+    const dots = [...svg.querySelectorAll("path:not([stroke])")]
+        .flatMap((path) => [...path.getAttribute("d").matchAll(/M([\\d.]+) ([\\d.]+)/g)]);
+    return [...svg.querySelectorAll("text[font-weight='400']")].map((name) => {
+        const { x, y, width, height } = name.getBBox();
+        const beyond = (at, from, size) => Math.max(from - at, at - from - size, 0);
+        const gap = ([, cx, cy]) => Math.hypot(beyond(cx, x, width), beyond(cy, y, height));
+        return Math.min(...dots.map(gap));
+    });
+}"""
 
 
 def resize(page, width):
@@ -74,6 +89,53 @@ def test_a_figure_saves_as_shapes_and_as_a_fine_png(page, download):
     assert opacity.min() == 1 and min((red > blue + 0.2).mean(), (blue > red + 0.1).mean()) > 0.02
 
 
+def test_a_saved_png_states_its_resolution(page, download):
+    content = download(page, "Save as PNG", "#figure-roc")
+    Image.open(BytesIO(content)).verify()
+    assert Image.open(BytesIO(content)).info["dpi"] == pytest.approx((384, 384), abs=0.1)
+
+
+def test_saved_figures_have_names_and_titles_of_their_own(page):
+    names, titles = [], []
+    for figure in page.locator("figure[id]").all():
+        choices = figure.locator("option").all_text_contents()
+        for choice in choices or [None]:
+            if choice:
+                figure.locator("select").select_option(label=choice)
+            with page.expect_download() as coming:
+                figure.get_by_role("button", name="Save as SVG").click()
+            page.wait_for_timeout(110)  # Chromium drops downloads beyond ten a second
+            names.append(coming.value.suggested_filename)
+            texts = ElementTree.parse(coming.value.path()).iterfind("{*}text[@font-weight='700']")
+            titles.append(" ".join(text.text for text in texts))
+    assert len(set(names)) == len(set(titles)) == len(names) == 16
+
+
+def test_volcano_names_touch_no_dot(open_report, quick_select):
+    adata = sg.datasets.simulate(n_samples=60, n_genes=1500)
+    adata.X += np.outer(adata.obs["label"] == "case", np.random.default_rng(0).normal(0, 0.6, 1500))
+    adata = quick_select(adata, model=False)
+    page = open_report(adata)
+    for width in (400, 1200):
+        resize(page, width)
+        gaps = page.evaluate(GAPS)
+        assert len(gaps) >= 5 and min(gaps) > 4  # a dot's radius is 2.2
+
+    ax = sg.pl.volcano(adata, ax=Figure())
+    FigureCanvasAgg(ax.figure).draw()
+    dots = ax.transData.transform(np.vstack([dots.get_offsets() for dots in ax.collections]))
+    assert len(ax.texts) >= 5
+    assert not any(text.get_window_extent().padded(4).count_contains(dots) for text in ax.texts)
+
+
+@pytest.mark.parametrize("width", [400, 1200])
+def test_the_heat_maps_blocks_are_named(open_report, long_names, width):
+    page = open_report(long_names)
+    resize(page, width)
+    texts = page.locator("#figure-heatmap text").all_text_contents()
+    assert [sum(text.endswith(f", {k}") for text in texts) for k in range(10)] == [2] * 10
+
+
 def printed_pages(page):
     if not shutil.which("pdftotext"):
         pytest.skip("pdftotext is not on PATH")
@@ -95,6 +157,14 @@ def test_print_has_the_selected_genes_under_repeated_headings(open_report, long_
 
     resize(page, 680)  # A4, less its margins
     page.emulate_media(media="print")
+    assert page.evaluate(CLIPPED) == []
+
+
+def test_print_has_the_cohorts_agreement(open_report, three_cohorts):
+    page = open_report(three_cohorts)
+    resize(page, 680)
+    page.emulate_media(media="print")
+    assert page.locator("#gene-table th", has_text="Same direction in all cohorts").is_visible()
     assert page.evaluate(CLIPPED) == []
 
 

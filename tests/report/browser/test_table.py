@@ -1,4 +1,4 @@
-"""The gene table, its search, and a gene's view."""
+"""The gene table, and a gene's view."""
 
 import re
 from io import BytesIO
@@ -18,18 +18,6 @@ SCRIPT = "<script>window.ran=1</script>"
 
 def numbers(texts):
     return [float(re.sub("[−‑]", "-", text.split()[0]).rstrip("%")) for text in texts]
-
-
-@pytest.fixture(scope="module")
-def named(marked_counts, quick_select):
-    """TNFAIP3 ranks above TNF, NIFK's name mentions MKI67, and ACTB is left out of the run."""
-    adata = marked_counts(["a", "b"])
-    adata.X = np.log2(adata.X + 1)
-    adata.X[1::2, 20:22] = adata.X[::2, 20:22]  # no difference at all
-    symbols = {0: "TNFAIP3", 1: "NIFK", 3: "CD3E", 20: "TNF", 21: "IL6 /// IL6B", 30: "ACTB"}
-    adata.var["symbol"] = [symbols.get(n, f"S{n}") for n in range(60)]
-    adata.var["gene_name"] = ["", "nucleolar protein interacting with MKI67", *[""] * 58]
-    return quick_select(adata, mask_var=np.arange(60) != 30, transform="none")
 
 
 def test_the_table_sorts_and_pages(page, awkward, column):
@@ -59,6 +47,29 @@ def test_the_table_filters(page, awkward, column):
     assert {"1-Mar", "007", "g5"} <= set(genes["gene"])
 
 
+def test_the_table_marks_the_genes_that_rest_on_overruled_labels(open_report, quick_select, column):
+    adata = quick_select(sg.datasets.colon(), model=False, wrong_labels=0.2)
+    genes, page = sg.get.genes(adata, extra=True), open_report(adata)
+    depends = genes["selected"] != (genes["q_value_given_labels"] <= 0.1)
+    genes = genes.assign(depends=depends).drop_duplicates("gene", keep=False)
+    some = genes.groupby(["selected", "depends"]).head(1)
+    assert len(some) == 4
+    for gene in some.itertuples():
+        page.fill("#search", gene.gene)
+        assert ("†" in column(page, "q‑value")[0]) == gene.depends
+        is_said = "rests on overruled labels" in page.inner_text("#verdicts")
+        assert is_said == (gene.depends and gene.selected)
+    assert "†" in page.locator("#column-key dt").all_text_contents()
+
+
+def test_rank_and_frequency_are_explained_beside_the_table(page):
+    key = dict(
+        zip(*(page.locator(f"#table {t}").all_text_contents() for t in ("dt", "dd")), strict=True)
+    )
+    assert "1 is best" in key["Rank"]
+    assert "not the share of samples that express it" in key["Frequency in models"]
+
+
 def test_markup_in_names_stays_text(page, column):
     assert SCRIPT in column(page, "Id")
     assert "<b>T/NK</b>" in column(page, "Class")
@@ -77,39 +88,6 @@ def test_accessions_link_to_ncbi(page):
         "search/all/?term=ENSG00000000003",
         "search/all/?term=%22%3E%3Cimg",
     }
-
-
-def test_search_puts_an_exact_symbol_first_and_says_why_a_gene_is_absent(
-    open_report, named, column
-):
-    page = open_report(named)
-
-    def search(query):
-        page.fill("#search", query)
-        return column(page, "Gene"), [
-            t.strip() for t in page.locator("#verdicts li").all_inner_texts()
-        ]
-
-    assert search("tnf") == (["TNF", "TNFAIP3"], ["Measured, but not selected: tnf."])
-    assert search("MKI67") == (
-        ["NIFK"],
-        ["Not measured under this name: MKI67. The genes below have it in their names."],
-    )
-    assert search("ACTB") == ([], ["Measured, but not tested: ACTB."])
-    assert search("nucleolar protein") == (["NIFK"], [])
-    for separator in ["\n", ", ", " ", "\t", "; "]:
-        assert search(separator.join(["IL6", "cd3e", "MKI67", "TNFAIP3"])) == (
-            ["IL6 /// IL6B", "CD3E", "TNFAIP3"],
-            [
-                "Selected (2): cd3e, TNFAIP3.",
-                "Measured, but not selected (1): IL6.",
-                "Not measured under this name (1): MKI67.",
-            ],
-        )
-    page.check("#only-selected")
-    assert search("IL6")[1][1].startswith("Hidden by a filter: IL6.")
-    page.get_by_role("button", name="Clear the filters").click()
-    assert column(page, "Gene") == ["IL6 /// IL6B"]
 
 
 def test_a_gene_opens_to_its_evidence_and_the_chart_of_pl(page, awkward, column):
@@ -147,7 +125,7 @@ def test_with_within_a_gene_opens_by_level(open_report, by_cell_type, column):
     assert column(page, "Gene") == list(genes.query("within == 'T/NK'")["gene"][:25])
     page.locator("#gene-table td button").first.click()
     assert page.inner_text("#gene-verdict") == "Selected: up in treated (T/NK)."
-    assert sorted(column(page, "Within", "#gene-view")) == ["T/NK", "other", "β cell"]
+    assert sorted(column(page, "Level", "#gene-view")) == ["T/NK", "other", "β cell"]
 
     name, obs = page.inner_text("#gene-title"), by_cell_type.obs
     rows = obs["label"].astype(str) + ": " + obs["condition"].astype(str)
@@ -168,7 +146,7 @@ def test_with_cohorts_a_gene_opens_to_its_effect_in_each(open_report, three_coho
     assert shown == pytest.approx(list(100 * errors["balanced_error"]), abs=0.051)
     for name, agrees in [("gene1", "no"), ("gene2", "yes")]:
         page.fill("#search", name)
-        assert column(page, "Cohorts agree")[0] == agrees
+        assert column(page, "Same direction in all cohorts")[0] == agrees
         page.locator("#gene-table td button").first.click()
         effects = sg.get.cohort_genes(three_cohorts).query("gene == @name")
         table = "#gene-view table + table"
@@ -196,6 +174,10 @@ def test_downloads_and_copies_hold_the_whole_filtered_table(open_report, awkward
     page = open_report(adata)
     page.select_option("[data-filter=group]", "=B")
     genes = sg.get.genes(adata, "=B", extra=True).drop(columns="position")
+    genes["tested"] = True
+    genes["depends_on_overruled_labels"] = genes["selected"] != (
+        genes["q_value_given_labels"] <= 0.1
+    )
     texts = [name for name, values in genes.items() if values.dtype.kind not in "biuf"]
 
     def check(table, expected):
@@ -206,6 +188,12 @@ def test_downloads_and_copies_hold_the_whole_filtered_table(open_report, awkward
     workbook = CalamineWorkbook.from_filelike(BytesIO(content))
     titles, *rows = workbook.get_sheet_by_name("genes", load_merged_cells=False).to_python()
     check(pd.DataFrame(rows, columns=titles), genes.fillna(""))
+    key = workbook.get_sheet_by_name("key", load_merged_cells=False).to_python()
+    assert [name for name, _ in key[1:]] == titles
+    assert (
+        pd.read_csv(BytesIO(download(page, "Download the key")), sep="\t").values.tolist()
+        == key[1:]
+    )
 
     text = download(page, "Download as text")
     missing = {name: [""] for name in genes if name not in texts}
@@ -254,7 +242,7 @@ def test_50000_genes_by_10_classes_stay_under_10_mb(
     page.fill("#search", f"{other} {last}")
     assert page.locator("#verdicts b").all_inner_texts() == [
         "Selected (1):",
-        "Measured, but not selected (1):",
+        "Tested, but not selected (1):",
     ]
     page.locator("#gene-table td button").first.click()
     assert "mean ± SD" in page.locator("#gene-view svg").text_content()
