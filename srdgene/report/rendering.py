@@ -18,7 +18,7 @@ _FORMATS = {
     "percent": "{:.1%}",
     "fixed": "{:.2f}",
     "plain": "{:g}",
-    "small": "{:.2g}",
+    "small": "{:.3g}",  # with two digits, a q-value of 0.104 would look selected
 }
 
 
