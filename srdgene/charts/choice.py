@@ -1,5 +1,6 @@
 """Which contrasts, classes and genes of a result a figure shows."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,8 +16,11 @@ from srdgene.annotation import is_first_of_its_gene
 from srdgene.errors import InputError
 from srdgene.results.finding import class_in_words
 from srdgene.schema import require_model
+from srdgene.study.study import SCREEN
 
-Contrast: TypeAlias = Mapping[str, Any]  # as in the summary, with the `column` of the labels
+# As in the summary, with the `column` of the labels and whether it `is_of_rest`.
+Contrast: TypeAlias = Mapping[str, Any]
+_SURELY_CELLS = 1000  # so many shallow samples are no bulk study
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Result:
         summary = get.summary(self.adata, key=self.key)
         for contrast in summary["contrasts"] + summary.get("within", {}).get("contrasts", []):
             contrast["column"] = summary["parameters"]["groupby"]
+            contrast["is_of_rest"] = contrast["reference"] not in summary["classes"]
         return summary
 
     def in_words(self, name: str) -> str:
@@ -60,6 +65,27 @@ class Result:
     def has_model(self) -> bool:
         return "model" in self.stored
 
+    @property
+    def is_screen(self) -> bool:
+        return self.summary["parameters"].get("wrong_labels", 0) >= SCREEN
+
+    @property
+    def suspect_name(self) -> str:
+        return "unperturbed" if self.is_screen else "suspect label"
+
+    @property
+    def feature_noun(self) -> str:
+        return self.summary.get("feature", "gene")
+
+    @cached_property
+    def sample_noun(self) -> str:
+        """What a count of the samples counts: "sample" or "cell". Only a model records which."""
+        if self.has_model:
+            are_cells = json.loads(self.stored["model"]).get("training", {}).get("are_cells")
+        else:
+            are_cells = "pct_in" in self.genes and self.summary["n_samples"] >= _SURELY_CELLS
+        return "cell" if are_cells else "sample"
+
     def modelled(self, contrasts: list[Contrast]) -> list[Contrast]:
         """Those that models were fitted for; there must be one."""
         require_model(self.stored, "This figure")
@@ -83,26 +109,34 @@ class Result:
         return self.stored["genes_within" if "within" in self.summary else "genes"]
 
     def gene_lists(self, group: Any = None) -> list[Contrast]:
-        """The contrasts of `genes`. Of levels, those with the most selected genes come first."""
+        """The contrasts of `genes`. Of levels or targets, those with most selected come first."""
         overall = self.contrasts(group)
         if "within" not in self.summary:
             if self.within is not None:
                 raise InputError("This result has no levels: select ran without within=.")
-            return overall
+            return _by_response(overall) if self.is_screen else overall
         known = self.summary["within"]["contrasts"]
         known = [c for c in known if group is None or c["group"] == str(group)]
         found = [c for c in known if self.within is None or c["within"] == str(self.within)]
         if not found:
             levels = ", ".join(dict.fromkeys(c["within"] for c in known))
             raise InputError(f"There is no result within '{self.within}'. Levels: {levels}.")
-        return sorted(found, key=lambda contrast: -contrast["n_selected"])
+        return _by_response(found)
+
+    def places(self, table: str, contrast: Contrast) -> ndarray:
+        """Where one contrast's rows are in a stored table; those of a level, in `genes`."""
+        whole = self._table(table, contrast)
+        own = (whole["group"] == contrast["group"]).to_numpy()
+        if "within" in contrast:
+            own = own & (whole["within"] == contrast["within"]).to_numpy()
+        return np.flatnonzero(own)
+
+    def _table(self, table: str, contrast: Contrast) -> pd.DataFrame:
+        return self.genes if "within" in contrast else self.stored[table]
 
     def rows(self, table: str, contrast: Contrast) -> pd.DataFrame:
         """One contrast's part of a stored table."""
-        level = contrast.get("within")
-        whole = self.stored[table] if level is None else self.genes
-        own = (whole["group"] == contrast["group"]).to_numpy()
-        rows = np.flatnonzero(own if level is None else own & (whole["within"] == level).to_numpy())
+        whole, rows = self._table(table, contrast), self.places(table, contrast)
         is_one_run = len(rows) and rows[-1] - rows[0] < len(rows)  # which needs no copy
         return whole.iloc[slice(rows[0], rows[-1] + 1) if is_one_run else rows]
 
@@ -116,6 +150,10 @@ class Result:
                 if len(found := genes[hits[codes]]):
                     return int(found["position"].iloc[found["rank"].argmin()])
         raise InputError(f"'{name}' is not the id, symbol or accession of a gene in the result.")
+
+
+def _by_response(contrasts: list[Contrast]) -> list[Contrast]:
+    return sorted(contrasts, key=lambda contrast: -contrast["n_selected"])
 
 
 def check_count(name: str, count: int, least: int = 1) -> None:
@@ -133,19 +171,20 @@ def genes_each(n_genes: int | None, n_contrasts: int, in_all: int) -> int:
 def markers(result: Result, contrasts: list[Contrast], n_each: int, *, once: bool) -> pd.DataFrame:
     """Each contrast's first selected genes; if none is selected, its first genes.
 
-    Among several classes, each shows its genes that are up: those it lacks mark another.
+    Among several classes, each shows its genes that are up: those it lacks mark another. The
+    targets of a screen show both, since a knock-out mostly lowers genes.
     A gene's best probe stands for it. With `once`, no row stands under two contrasts.
     `block` numbers the contrasts.
     """
     any_selected = any(contrast["n_selected"] for contrast in contrasts)
-    has_many_classes = len({contrast["group"] for contrast in contrasts}) > 1
+    only_up = not result.is_screen and len({contrast["group"] for contrast in contrasts}) > 1
     taken: list[int] = []
     parts = []
     for block, contrast in enumerate(contrasts):
         genes = result.rows("genes", contrast)
         is_open = ~np.isin(genes["position"], taken) & (genes["selected"] | (not any_selected))
         is_up = (genes["direction"] == "up").to_numpy()
-        if has_many_classes and (is_open & is_up).any():
+        if only_up and (is_open & is_up).any():
             is_open &= is_up
         rows = np.flatnonzero(is_open)
         first = rows[is_first_of_its_gene(genes[["symbol"]].iloc[rows])][:n_each]
