@@ -156,14 +156,12 @@ def cohorts(options):
         z = pd.concat([_z_scores_by_symbol(t, options.data) for t in (first, second)], join="inner")
         train = np.tile(np.arange(len(z))[:, None] < len(first.y), 5)
         theirs = run_r("predict", z.to_numpy(), [np.concatenate([first.y, second.y])], train=train)
+        scores = {peer: theirs[peer][len(first.y) :].T for peer in PEERS}
         rows.append({
             "model of": names[0],
             "scores": names[1],
             "srdgene": f"{ours.value:.3f} ({ours.low:.2f} to {ours.high:.2f})",
-            **{
-                peer: np.mean([concordance(second.y, own) for own in theirs[peer][len(first.y) :].T])
-                for peer in PEERS
-            },
+            **{peer: np.mean([concordance(second.y, s) for s in scores[peer]]) for peer in PEERS},
         })  # fmt: skip
     show("Concordance in another study; glmnet's is the mean of five tunings", rows)
 

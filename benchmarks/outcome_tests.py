@@ -16,7 +16,7 @@ from scipy.stats import false_discovery_control
 import srdgene as sg
 from srdgene.values.layout import densified, filled_with_means
 
-N_GENES, N_PLANTED, PER_DRAW = 1000, 50, 5
+N_GENES, N_PLANTED = 1000, 50
 
 
 class Row(NamedTuple):
@@ -73,15 +73,15 @@ def drawn_outcome(kind, risk, n_events, rng):
     return records(np.minimum(times, ends), times <= ends)
 
 
-def drawn_study(row, source, rng):
+def drawn_study(row, source, effect, rng):
     """Real genes, of which the first follow a hidden risk. Also what else moves the outcome."""
     X = source[rng.choice(len(source), row.n_samples, replace=False)]
     X = X[:, rng.permutation(X.shape[1])[:N_GENES]]
     risk, other = rng.standard_normal(len(X)), np.zeros(len(X))
-    signs = rng.choice([-1, 1], N_PLANTED)
+    signs = effect * rng.choice([-1, 1], N_PLANTED)
     if row.design == "counts":
         spreads = np.log1p(X[:, :N_PLANTED]).std(axis=0)
-        shares = np.exp(0.6 * np.outer(risk, signs * spreads))
+        shares = np.exp(0.5 * np.outer(risk, signs * spreads))
         X[:, :N_PLANTED] = rng.poisson(X[:, :N_PLANTED] * shares)
         return X, risk, other
     X[:, :N_PLANTED] += np.outer(risk, signs * X[:, :N_PLANTED].std(axis=0))
@@ -115,37 +115,47 @@ def rates(options):
             rng = np.random.default_rng(0)
             source = filled_with_means(densified(load(row.study, options.data).X))
             source = source[:, (source != 0).mean(axis=0) > 0.25]
-            found = [_one_draw(kind, row, source, rng) for _ in range(options.draws)]
-            table.append(_summed_up(kind, row, np.array(found)))
-        show(f"{kind.capitalize()}: {options.draws * PER_DRAW} runs of each", table)
+            table.append(_summed_up(kind, row, _selected(kind, row, source, options.runs, rng)))
+        show(f"{kind.capitalize()}: {options.runs} runs of each", table)
 
 
-def _one_draw(kind, row, source, rng):
-    """Which genes were selected: methods x (permuted, planted) x runs x genes."""
-    X, risk, other = drawn_study(row, source, rng)
-    risks = [other] * PER_DRAW + [other + risk] * PER_DRAW
-    outcomes = [drawn_outcome(kind, own, row.n_events, rng) for own in risks]
+def _selected(kind, row, source, n_runs, rng):
+    """Methods x runs x (permuted, planted) x genes."""
+    effect = 0.8 if kind == "survival" else 0.5
+    effect *= 2 if row.design in ("counts", "donors") else 1  # these studies are small
+    studies = [drawn_study(row, source, effect, rng) for _ in range(n_runs)]
+    outcomes = [
+        [drawn_outcome(kind, own, row.n_events, rng) for own in (other, other + risk)]
+        for _, risk, other in studies
+    ]
+    ours = [
+        [our_q_values(row, X, y, other, rng) for y in both]
+        for (X, _, other), both in zip(studies, outcomes, strict=True)
+    ]
+    X, _, other = map(np.concatenate, zip(*studies, strict=True))
     given = {"counts": "counts", "covariate": "covariates", "cohorts": "strata"}.get(row.design)
-    p_values = run_r("test", X, outcomes, **({given: other} if given else {}))["p"].T
-    theirs = false_discovery_control(np.nan_to_num(p_values, nan=1.0), axis=1)
-    ours = [our_q_values(row, X, y, other, rng) for y in outcomes]
-    return (np.array([ours, theirs]) <= 0.1).reshape(2, 2, PER_DRAW, -1)
+    arrays = {"study": np.arange(len(X)) // row.n_samples} | ({given: other} if given else {})
+    p_values = run_r("test", X, [*map(np.concatenate, zip(*outcomes, strict=True))], **arrays)["p"]
+    theirs = false_discovery_control(np.nan_to_num(p_values.T, nan=1.0), axis=1)
+    return np.array([ours, theirs.reshape(n_runs, 2, -1)]) <= 0.1
 
 
 def _summed_up(kind, row, selected):
-    peer, n_true = "coxph" if kind == "survival" else "limma", selected[..., :N_PLANTED].sum(-1)
-    false = 1 - n_true / np.maximum(selected.sum(-1), 1) - ~selected.any(-1)
+    peer, planted = "coxph" if kind == "survival" else "limma", selected[:, :, 1]
+    false = planted[..., N_PLANTED:].sum(-1) / np.maximum(planted.sum(-1), 1)
     line = {"genes of": row.study, "design": row.design, "samples": row.n_samples}
     line |= {"events": row.n_events} if kind == "survival" else {}
     for method, name in enumerate(["srdgene", peer]):
-        by_draw = false[:, method, 1].mean(axis=1)
-        line[f"permuted, {name}"] = selected[:, method, 0].any(-1).mean()
-        line[f"planted, {name}"] = f"{by_draw.mean():.3f} ± {standard_error(by_draw):.3f}"
-    power = n_true[:, :, 1].mean(axis=(0, 2)) / N_PLANTED
+        line[f"permuted, {name}"] = selected[method, :, 0].any(-1).mean()
+    for method, name in enumerate(["srdgene", peer]):
+        line[f"planted, {name}"] = (
+            f"{false[method].mean():.3f} ± {standard_error(false[method]):.3f}"
+        )
+    power = planted[..., :N_PLANTED].mean(axis=(1, 2))
     return line | {"power": power[0], f"of {peer}'s": power[0] / power[1]}
 
 
 if __name__ == "__main__":
-    chosen = arguments(__doc__, ["agreement", "rates"], draws=(20, "sets of genes for each row"))
+    chosen = arguments(__doc__, ["agreement", "rates"], runs=(200, "for each row"))
     for part in chosen.parts:
         globals()[part](chosen)

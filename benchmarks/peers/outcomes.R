@@ -25,27 +25,34 @@ if (job == "predict") {
   }
 }
 
+# Genes x (p-value, effect). Counts go through voom, or become log counts per million.
+test_genes <- function(X, y, covariates, sets) {
+  reads <- if (file.exists("counts")) edgeR::calcNormFactors(edgeR::DGEList(t(X)))
+  if (is_survival) {
+    control <- coxph.control()
+    return(t(apply(scale(if (is.null(reads)) X else t(edgeR::cpm(reads, log = TRUE))), 2, function(x) {
+      fit <- suppressWarnings(coxph.fit(cbind(x, covariates), y, sets, NULL, NULL, control, NULL,
+        "efron", NULL, resid = FALSE))
+      c(2 * pnorm(-abs(fit$coefficients[1]) / sqrt(fit$var[1, 1])), fit$coefficients[1])
+    })))
+  }
+  design <- cbind(if (is.null(sets)) model.matrix(~y) else model.matrix(~ y + factor(sets)), covariates)
+  fit <- eBayes(lmFit(if (is.null(reads)) t(X) else voom(reads, design), design), trend = is.null(reads))
+  cbind(fit$p.value[, 2], fit$coefficients[, 2])
+}
+
 if (job == "test") {
-  # Genes x outcomes of p-values and effects. Counts go through voom, or become log counts per million.
+  # Several studies may stand one below the other, numbered by `study`. A column for each test.
   covariates <- optional("covariates")
   sets <- if (file.exists("strata")) as.integer(load_array("strata"))
-  reads <- if (file.exists("counts")) edgeR::calcNormFactors(edgeR::DGEList(t(X)))
-  if (!is.null(reads)) X <- t(edgeR::cpm(reads, log = TRUE))
-  found <- sapply(seq_len(n_outcomes), simplify = "array", function(k) {
-    y <- outcome(k)
-    if (is_survival) {
-      return(t(apply(X, 2, function(x) {
-        fit <- suppressWarnings(coxph.fit(cbind(x / sd(x), covariates), y, sets, NULL, NULL,
-          coxph.control(), NULL, "efron", NULL, resid = FALSE))
-        c(2 * pnorm(-abs(fit$coefficients[1]) / sqrt(fit$var[1, 1])), fit$coefficients[1])
-      })))
-    }
-    design <- cbind(if (is.null(sets)) model.matrix(~y) else model.matrix(~ y + factor(sets)), covariates)
-    fit <- eBayes(lmFit(if (is.null(reads)) t(X) else voom(reads, design), design), trend = is.null(reads))
-    cbind(fit$p.value[, 2], fit$coefficients[, 2])
-  })
-  save_array(found[, 1, ], "p")
-  save_array(found[, 2, ], "effect")
+  studies <- split(seq_len(nrow(X)), if (file.exists("study")) load_array("study") else 1)
+  found <- unlist(recursive = FALSE, lapply(studies, function(rows) {
+    lapply(seq_len(n_outcomes), function(k) {
+      test_genes(X[rows, ], outcome(k)[rows], covariates[rows, , drop = FALSE], sets[rows])
+    })
+  }))
+  save_array(sapply(found, function(table) table[, 1]), "p")
+  save_array(sapply(found, function(table) table[, 2]), "effect")
 }
 
 if (job == "speed") {

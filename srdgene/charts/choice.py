@@ -16,11 +16,11 @@ from srdgene.annotation import is_first_of_its_gene
 from srdgene.errors import InputError
 from srdgene.results.finding import class_in_words
 from srdgene.schema import require_model
+from srdgene.study.options import Options
 from srdgene.study.study import SCREEN
 
 # As in the summary, with the `column` of the labels and whether it `is_of_rest`.
 Contrast: TypeAlias = Mapping[str, Any]
-_SURELY_CELLS = 1000  # so many shallow samples are no bulk study
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,39 @@ class Result:
     def summary(self) -> dict[str, Any]:
         summary = get.summary(self.adata, key=self.key)
         for contrast in summary["contrasts"] + summary.get("within", {}).get("contrasts", []):
-            contrast["column"] = summary["parameters"]["groupby"]
+            contrast["column"] = _column(summary["parameters"])
+            contrast["response"] = summary.get("response")
             contrast["is_of_rest"] = contrast["reference"] not in summary["classes"]
         return summary
 
     def in_words(self, name: str) -> str:
-        return class_in_words(name, self.summary["parameters"]["groupby"])
+        """A class, a band of a number, or the one group of a response."""
+        if not self.response or (self.is_survival and name != self.column):
+            return class_in_words(name, self.column)
+        return self.response["sides"][0] if name == self.column else f"{self.column} {name}"
+
+    @property
+    def column(self) -> str:
+        """Of the classes, the number or the time."""
+        return _column(self.summary["parameters"])
+
+    @property
+    def response(self) -> Mapping[str, Any] | None:
+        """What the summary says of a number or of survival."""
+        return self.summary.get("response")
+
+    @property
+    def is_survival(self) -> bool:
+        return self.response is not None and self.response["kind"] == "survival"
+
+    @property
+    def metric(self) -> str:
+        return self.response["metric"] if self.response else "auc"
+
+    @property
+    def model(self) -> dict[str, Any]:
+        require_model(self.stored, "This figure")
+        return json.loads(self.stored["model"])
 
     @property
     def classes(self) -> list[str]:
@@ -71,25 +98,22 @@ class Result:
 
     @property
     def suspect_name(self) -> str:
+        if self.response:
+            return "suspect value"
         return "unperturbed" if self.is_screen else "suspect label"
 
     @property
     def feature_noun(self) -> str:
         return self.summary.get("feature", "gene")
 
-    @cached_property
+    @property
     def sample_noun(self) -> str:
-        """What a count of the samples counts: "sample" or "cell". Only a model records which."""
-        if self.has_model:
-            are_cells = json.loads(self.stored["model"]).get("training", {}).get("are_cells")
-        else:
-            are_cells = "pct_in" in self.genes and self.summary["n_samples"] >= _SURELY_CELLS
-        return "cell" if are_cells else "sample"
+        return "cell" if self.summary.get("are_cells") else "sample"
 
     def modelled(self, contrasts: list[Contrast]) -> list[Contrast]:
         """Those that models were fitted for; there must be one."""
         require_model(self.stored, "This figure")
-        if found := [contrast for contrast in contrasts if "auc" in contrast]:
+        if found := [contrast for contrast in contrasts if self.metric in contrast]:
             return found
         raise InputError("This figure needs a model, and there were too few samples for one.")
 
@@ -97,6 +121,8 @@ class Result:
     def predicted_samples(self) -> pd.DataFrame:
         """Those of the classes that the predictor knows, in the order of `sample_scores`."""
         require_model(self.stored, "This figure")
+        if self.response:
+            raise InputError(f"This figure is for classes, and not for {self.response['subject']}.")
         return self.stored["samples"].dropna(subset="margin")
 
     @property
@@ -114,14 +140,14 @@ class Result:
         if "within" not in self.summary:
             if self.within is not None:
                 raise InputError("This result has no levels: select ran without within=.")
-            return _by_response(overall) if self.is_screen else overall
+            return _most_selected_first(overall) if self.is_screen else overall
         known = self.summary["within"]["contrasts"]
         known = [c for c in known if group is None or c["group"] == str(group)]
         found = [c for c in known if self.within is None or c["within"] == str(self.within)]
         if not found:
             levels = ", ".join(dict.fromkeys(c["within"] for c in known))
             raise InputError(f"There is no result within '{self.within}'. Levels: {levels}.")
-        return _by_response(found)
+        return _most_selected_first(found)
 
     def places(self, table: str, contrast: Contrast) -> ndarray:
         """Where one contrast's rows are in a stored table; those of a level, in `genes`."""
@@ -152,7 +178,11 @@ class Result:
         raise InputError(f"'{name}' is not the id, symbol or accession of a gene in the result.")
 
 
-def _by_response(contrasts: list[Contrast]) -> list[Contrast]:
+def _column(parameters: Mapping[str, Any]) -> str:
+    return str(Options.stored_in(parameters).column)
+
+
+def _most_selected_first(contrasts: list[Contrast]) -> list[Contrast]:
     return sorted(contrasts, key=lambda contrast: -contrast["n_selected"])
 
 

@@ -54,7 +54,8 @@ def effects(result: Result, contrast: Contrast) -> Chart:
         name, colour = name if len(names) <= MOST_IN_LEGEND else "", colour_of(code)
         marks.append(Line(*segments(low, rows, high, rows), colour=colour, width=0.7))
         marks.append(Points(effect, rows, colour=colour, shape="o" if code < 7 else "s", name=name))
-    x = Axis("Difference of the classes, in SDs", around(shown.ravel(), [0]))
+    what = "Change over two SDs of the outcome" if result.response else "Difference of the classes"
+    x = Axis(f"{what}, in SDs", around(shown.ravel(), [0]))
     height = max(len(genes) * min(6 * len(names) + 4, 40), 140)
     note = f"The first {len(genes)} genes"
     return Chart(

@@ -105,7 +105,8 @@ def read_expression(result: Result) -> Expression:
     samples, classes, colours, codes = _classes_drawn(result, samples, done.cohort_column)
     is_sparse = hasattr(source.X, "format")
     most = _MOST_SAMPLES if is_sparse else min(_MOST_SAMPLES, _MOST_DENSE_VALUES // len(columns))
-    drawn = _some_of_each(codes, most)
+    # Curves of survival need the events in their true proportion.
+    drawn = _some_of_each(codes, most, in_proportion=result.is_survival)
     parts, kept = [], columns >= 0
     transform, in_order = done.transform.restricted(kept), columns[kept]
     has_moved = not np.array_equal(in_order, np.arange(len(source.var)))
@@ -158,12 +159,15 @@ def _classes_drawn(
     return samples, names, colours, codes
 
 
-def _some_of_each(codes: ndarray, most: int) -> ndarray:
+def _some_of_each(codes: ndarray, most: int, *, in_proportion: bool = False) -> ndarray:
     """All places if they are few enough; else an equal share for each class, evenly spaced."""
     n_classes = codes.max() + 1
     each = most if len(codes) <= most else max(most // n_classes, 10)
+    sizes = np.bincount(codes)
+    counts = np.minimum(-(-sizes * most // len(codes)) if in_proportion else each, sizes)
     members = (np.flatnonzero(codes == code) for code in range(n_classes))
-    return np.sort(np.concatenate([m[evenly(len(m), min(len(m), each))] for m in members]))
+    parts = [own[evenly(len(own), count)] for own, count in zip(members, counts, strict=True)]
+    return np.sort(np.concatenate(parts))
 
 
 def _gone(what: str) -> InputError:

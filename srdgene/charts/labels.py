@@ -45,6 +45,7 @@ def gene_labels(genes: pd.DataFrame, width: int = _WIDTH) -> list[str]:
 def contrast_name(contrast: Mapping[str, Any]) -> str:
     """Among others of the same run."""
     group = class_in_words(contrast["group"], contrast["column"])
+    group = contrast["response"]["subject"] if contrast["response"] else group
     return f"{contrast['within']}: {group}" if "within" in contrast else group
 
 
@@ -53,6 +54,8 @@ def contrast_title(contrast: Mapping[str, Any]) -> str:
     where = f" in {labels([contrast['within']], 24)[0]}" if "within" in contrast else ""
     if "against" in contrast:
         where += f" minus that in {labels([contrast['against']], 24)[0]}"
+    if contrast["response"]:
+        return labels([contrast["response"]["subject"]], 24)[0] + where
     return f"{group} vs {reference}{where}"
 
 
@@ -71,6 +74,8 @@ def sides_in_words(contrasts: Sequence[Mapping[str, Any]], any_class: str) -> tu
 
 
 def _sides(contrast: Mapping[str, Any]) -> tuple[str, str]:
+    if contrast["response"]:
+        return tuple(contrast["response"]["sides"])
     group, other = (class_in_words(contrast[s], contrast["column"]) for s in ("group", "reference"))
     return group, "the rest" if contrast["is_of_rest"] and other == "rest" else other
 
@@ -78,4 +83,6 @@ def _sides(contrast: Mapping[str, Any]) -> tuple[str, str]:
 def shared_title(contrasts: Sequence[Mapping[str, Any]]) -> str:
     if len(contrasts) == 1:
         return contrast_title(contrasts[0])
+    if contrasts[0]["response"]:
+        return labels([contrasts[0]["response"]["subject"]], 24)[0]
     return "{} vs {}".format(*labels(sides_in_words(contrasts, "each class"), 24))

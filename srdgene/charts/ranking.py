@@ -98,13 +98,7 @@ def volcano(result: Result, contrast: Contrast, n_names: int = 10) -> Chart:
     genes = result.rows("genes", contrast)
     if not contrast["has_q_values"]:
         raise InputError(f"There are no q-values for {contrast_name(contrast)}.")
-    effects, q_values = (genes[name].to_numpy(float) for name in ("log2_fold_change", "q_value"))
-    effect = "Log₂ fold change"
-    if not np.nan_to_num(effects).any() and "mean_in" in genes:  # scaling has lost them
-        effects, effect = (
-            (genes["mean_in"] - genes["mean_out"]).to_numpy(),
-            "Difference of the means",
-        )
+    (effects, effect), q_values = _effects(result, genes), genes["q_value"].to_numpy(float)
     known = np.flatnonzero(np.isfinite(effects) & np.isfinite(q_values))
     if not len(known):
         raise InputError("There are no fold changes: scaling the genes has lost them.")
@@ -141,6 +135,17 @@ def volcano(result: Result, contrast: Contrast, n_names: int = 10) -> Chart:
             marks.append(Line([effects[gene], at_x], [evidence[gene], at_y], width=0.4))
             marks.append(Label(name, at_x, at_y, align="right" if place[0] < 0 else "left"))
     return Chart(f"Volcano plot: {contrast_title(contrast)}", x, y, marks, _VOLCANO)
+
+
+def _effects(result: Result, genes: pd.DataFrame) -> tuple[ndarray, str]:
+    """With their name."""
+    if result.is_survival:
+        return np.log2(genes["hazard_ratio"].to_numpy()), "Log₂ hazard ratio, per SD of the gene"
+    changes = genes["log2_fold_change"].to_numpy(float)
+    if not np.nan_to_num(changes).any() and "mean_in" in genes:  # scaling has lost them
+        return (genes["mean_in"] - genes["mean_out"]).to_numpy(), "Difference of the means"
+    per_unit = f", per unit of {labels([result.column], 16)[0]}" if result.response else ""
+    return changes, f"Log₂ fold change{per_unit}"
 
 
 def _near(across: ndarray, up: ndarray, reach: int) -> ndarray:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
-from srdgene import get
 from srdgene.charts import choice
 from srdgene.charts.chart import (
     BLACK,
@@ -15,12 +14,10 @@ from srdgene.charts.chart import (
     GREY,
     MOST_IN_LEGEND,
     PALE,
-    RED,
     ROW,
     SEQUENTIAL,
     WHITE,
     Axis,
-    Band,
     Cells,
     Chart,
     ColourScale,
@@ -34,18 +31,17 @@ from srdgene.charts.chart import (
     segments,
 )
 from srdgene.charts.choice import Result, evenly
-from srdgene.charts.labels import contrast_name, gene_labels, labels, room_for
+from srdgene.charts.labels import contrast_name, labels, room_for
 from srdgene.prediction.calibration import lead
 from srdgene.prediction.metrics import auc
 
 _MOST_POINTS = 600
 _MOST_WITH_COUNTS = 15  # classes
-_MOST_NAMED = 30  # genes of a panel
 _NAMES_AT = 0.35  # of the width
 
 
 def roc(result: Result, group: Any = None) -> Chart:
-    contrasts, label = result.modelled(result.contrasts(group)), result.predicted_samples["label"]
+    label, contrasts = result.predicted_samples["label"], result.modelled(result.contrasts(group))
     by_class, outcomes = result.stored["sample_scores"], result.summary["outcomes"]
     names = labels(map(contrast_name, contrasts))
     lines, areas = [], []
@@ -150,42 +146,3 @@ def margins(result: Result, n_names: int = 10) -> Chart:
         notes.append(f"{len(named)} of {suspect.sum():,} suspects named")
     y = Axis("Margin", (bottom, top))
     return Chart(_title("Margins", result), x, y, marks, (310, height), note="; ".join(notes))
-
-
-def enough_genes(result: Result) -> int:
-    """The smallest panel that does as well as the whole, within a standard error.
-
-    The balanced error must too, or one gene could pass by ignoring a rare class.
-    """
-    errors = result.stored["panel"]["curve"][["error", "balanced_error"]].to_numpy()
-    whole, n = errors[-1], len(result.predicted_samples)
-    return int((errors <= whole + np.sqrt(whole * (1 - whole) / n)).all(axis=1).argmax()) + 1
-
-
-def panel(result: Result) -> Chart:
-    curve, genes = get.panel_curve(result.adata, key=result.key), result.stored["panel"]["genes"]
-    columns = ["n_genes", "error", "error_sd", "balanced_error"]
-    sizes, error, spread, balanced = curve[columns].to_numpy(float).T
-    x, full = (
-        Axis("Genes in the panel", around(sizes), "whole"),
-        result.summary["predictor"]["error"],
-    )
-    marks: list[Mark] = [
-        Line(sizes, error, colour=BLUE, name="panel"),
-        Line(sizes, balanced, colour=RED, dash="--", name="panel, balanced"),
-        Line(x.limits, [full] * 2, colour=GREY, width=1, dash=":", name="saved predictor"),
-    ]
-    if not np.isnan(spread).any():
-        low, high = (error - spread).clip(0), error + spread
-        marks.append(Band(sizes, low, high, colour=BLUE, name="± SD over repeats"))
-    width = 290
-    if len(genes) <= _MOST_NAMED:
-        marks.append(Points(sizes, error, colour=BLUE, size=3.5))
-        x.names = [f"{name} ({size})" for size, name in enumerate(gene_labels(genes), 1)]
-        x.ticks, x.genes, width = sizes, genes["position"].to_numpy(), max(width, 13 * len(genes))
-    if (enough := enough_genes(result)) < len(sizes):
-        name = f"enough: {enough:,}"
-        marks.append(Points([enough], [error[enough - 1]], size=9, hollow=True, name=name))
-    top = around(error, error + spread, balanced, [0, full, 0.01])[1]
-    y = Axis(f"Error on held-out {result.sample_noun}s", (0, top), "percent")
-    return Chart("Panel size against error", x, y, marks, (width, 170))

@@ -91,6 +91,7 @@ def cv_curve(result: Result, contrast: Contrast) -> Chart:
         ),
     ]
     kind = "Balanced error" if result.summary["parameters"]["class_weight"] else "Error"
+    kind = "Unexplained" if result.response else kind
     y = Axis(f"{kind} in the inner folds", (0, 1.05 * (errors + spreads).max() or 0.05), "percent")
     return Chart(f"Choice of penalty: {contrast_title(contrast)}", x, y, marks)
 

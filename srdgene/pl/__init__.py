@@ -7,9 +7,21 @@ figures of genes are by level, and their `within` keeps one; the others are of a
 """
 
 from srdgene.pl._genes import dotplot, frequency, gene, heatmap, responses, volcano
-from srdgene.pl._models import confusion, cv_curve, losses, margins, panel, roc, stability_path
+from srdgene.pl._models import (
+    calibration,
+    confusion,
+    cv_curve,
+    losses,
+    margins,
+    panel,
+    predictions,
+    roc,
+    stability_path,
+    survival,
+)
 
 __all__ = [
+    "calibration",
     "confusion",
     "cv_curve",
     "dotplot",
@@ -19,8 +31,10 @@ __all__ = [
     "losses",
     "margins",
     "panel",
+    "predictions",
     "responses",
     "roc",
     "stability_path",
+    "survival",
     "volcano",
 ]

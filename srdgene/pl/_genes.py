@@ -5,7 +5,7 @@ from typing import Any
 from anndata import AnnData
 from matplotlib.axes import Axes
 
-from srdgene.charts import levels, ranking, values
+from srdgene.charts import levels, ranking, survival, values
 from srdgene.charts.choice import Result
 from srdgene.charts.expression import read_expression
 from srdgene.pl._draw import Target, draw
@@ -68,14 +68,16 @@ def gene(
     """One gene's values by class, as they were transformed for the fit, with mean and SD.
 
     `gene` is an id, a symbol or an accession; of several probes, the best ranked is drawn. Suspect
-    samples are ringed. Of a large study, about 600 evenly spaced samples are drawn.
+    samples are ringed. Of a large study, about 600 evenly spaced samples are drawn. A number is
+    cut into bands. For survival, these are the Kaplan-Meier curves of the gene's two halves.
 
     Examples
     --------
     >>> sg.pl.gene(adata, "CD33")
     """
     result = Result(adata, key, within)
-    return draw(values.gene(result, read_expression(result), gene), ax, show)
+    make = survival.gene if result.is_survival else values.gene
+    return draw(make(result, read_expression(result), gene), ax, show)
 
 
 def heatmap(

@@ -5,7 +5,9 @@ from typing import Any
 from anndata import AnnData
 from matplotlib.axes import Axes
 
-from srdgene.charts import separation, tuning
+from srdgene.charts import numbers, separation, tuning
+from srdgene.charts import panel as of_panel
+from srdgene.charts import survival as of_survival
 from srdgene.charts.choice import Result
 from srdgene.pl._draw import Target, draw
 
@@ -64,6 +66,46 @@ def margins(
     return draw(separation.margins(Result(adata, key), n_names), ax, show)
 
 
+def survival(
+    adata: AnnData, *, key: str = "srdgene", ax: Target = None, show: bool | None = None
+) -> Axes | None:
+    """After a run on survival: Kaplan-Meier curves of the thirds by held-out risk.
+
+    The numbers at risk stand below. For the curves of one gene, see `gene`.
+
+    Examples
+    --------
+    >>> sg.pl.survival(adata)
+    """
+    return draw(of_survival.risk_groups(Result(adata, key)), ax, show)
+
+
+def calibration(
+    adata: AnnData, *, key: str = "srdgene", ax: Target = None, show: bool | None = None
+) -> Axes | None:
+    """After a run on survival: each risk group's predicted chance of no event, against that seen.
+
+    Examples
+    --------
+    >>> sg.pl.calibration(adata)
+    """
+    return draw(of_survival.calibration(Result(adata, key)), ax, show)
+
+
+def predictions(
+    adata: AnnData, *, key: str = "srdgene", ax: Target = None, show: bool | None = None
+) -> Axes | None:
+    """After a run on a number: each sample's value against its held-out prediction.
+
+    Suspect values are ringed.
+
+    Examples
+    --------
+    >>> sg.pl.predictions(adata)
+    """
+    return draw(numbers.predictions(Result(adata, key)), ax, show)
+
+
 def panel(
     adata: AnnData, *, key: str = "srdgene", ax: Target = None, show: bool | None = None
 ) -> Axes | None:
@@ -76,7 +118,7 @@ def panel(
     --------
     >>> sg.pl.panel(adata)
     """
-    return draw(separation.panel(Result(adata, key)), ax, show)
+    return draw(of_panel.panel(Result(adata, key)), ax, show)
 
 
 def stability_path(

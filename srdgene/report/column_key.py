@@ -19,7 +19,7 @@ def column_key(result: Result) -> dict[str, str]:
         "gene_name": "Its full name.",
         "count": "How many of the models use the gene.",
         "frequency": (
-            f"The share of classifiers, each fitted to part of the {samples}, that use the gene. "
+            f"The share of models, each fitted to part of the {samples}, that use the gene. "
             f"It is not the share of {samples} that express it. A selected gene may have 0%, "
             "because a few other genes already do the job."
         ),
@@ -49,14 +49,16 @@ def column_key(result: Result) -> dict[str, str]:
             "may still be small, or not significant, in some of them."
         ),
     }
+    if result.response:
+        key |= _of_response(result, result.response["subject"])
     if result.summary.get("classes_are_clusters"):
-        key["q_value"] = "Lower is stronger evidence. Between clusters it is no error rate."
+        key["q_value"] = "Lower is stronger evidence. With this outcome it is no error rate."
     if result.summary["parameters"].get("interaction"):
         key |= _of_interaction(result, f"{group} against {against}")
     for cohort in result.stored["cohorts"]["cohort"] if "cohorts" in result.stored else []:
         key |= _with_interval(f"effect_{cohort}")
-        key[f"effect_{cohort}"] = f"The difference of the classes in {cohort}, in SDs."
-    return key | _with_interval("log2_fold_change")
+        key[f"effect_{cohort}"] = f"The gene’s difference within {cohort}, in its SDs."
+    return key | _with_interval("log2_fold_change") | _with_interval("hazard_ratio")
 
 
 def _rank(result: Result) -> str:
@@ -69,6 +71,25 @@ def _rank(result: Result) -> str:
         f"The gene’s place in its list; 1 is best. Selected genes come first, {order} the size of "
         f"their difference beside their noise.{markers}"
     )
+
+
+def _of_response(result: Result, subject: str) -> dict[str, str]:
+    upper, lower = (f"the {half} half of {subject}" for half in ("upper", "lower"))
+    change = f"The trend for each unit of {subject}: 1 is twice as much, and −1 is half."
+    if result.is_survival:
+        upper, lower, change = "those with an early event", "the others", "Empty, for survival."
+    return {
+        "group": "The column of the outcome.",
+        "log2_fold_change": change,
+        "hazard_ratio": (
+            "How many times higher the risk of the event is, at any time, for one more standard "
+            "deviation of the gene. Below 1, more of the gene goes with a lower risk."
+        ),
+        "mean_in": f"The mean of the normalised values in {upper}.",
+        "mean_out": f"The mean of the normalised values in {lower}.",
+        "pct_in": f"The share that express the gene in {upper}, from 0 to 1.",
+        "pct_out": f"The share that express the gene in {lower}, from 0 to 1.",
+    }
 
 
 def _of_interaction(result: Result, change: str) -> dict[str, str]:

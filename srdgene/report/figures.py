@@ -4,7 +4,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from srdgene.charts import cohorts, levels, ranking, separation, tuning, values
+from srdgene.charts import (
+    cohorts,
+    levels,
+    numbers,
+    panel,
+    ranking,
+    separation,
+    survival,
+    tuning,
+    values,
+)
 from srdgene.charts.chart import Chart
 from srdgene.charts.choice import Contrast, Result
 from srdgene.charts.expression import Expression
@@ -43,14 +53,15 @@ def figures(result: Result, expression: Expression | InputError) -> dict[str, Fi
 
 
 def _of_models(result: Result) -> dict[str, Figure]:
-    of_all: list[Callable[[Result], Chart]] = [
-        ranking.frequency,
-        separation.roc,
-        separation.confusion,
-        separation.margins,
-    ]
+    of_all: list[Callable[[Result], Chart]] = [ranking.frequency]
+    if result.is_survival:
+        of_all += [survival.risk_groups, survival.calibration]
+    elif result.response:
+        of_all.append(numbers.predictions)
+    else:
+        of_all += [separation.roc, separation.confusion, separation.margins]
     if "panel" in result.stored:
-        of_all.append(separation.panel)
+        of_all.append(panel.panel)
     made = {make.__name__: _figure(partial(make, result)) for make in of_all}
     for make_one in (tuning.stability_path, tuning.cv_curve):
         made[make_one.__name__] = _of_each(make_one, result, result.modelled(result.contrasts()))

@@ -11,6 +11,8 @@ import pandas as pd
 from numpy import ndarray
 
 from srdgene.annotation.synonyms import synonyms
+from srdgene.charts import survival
+from srdgene.charts.chart import BLUE, RED
 from srdgene.charts.choice import Result
 from srdgene.charts.expression import Expression
 from srdgene.charts.labels import labels
@@ -24,6 +26,7 @@ from srdgene.results.preprocessing import Preprocessing
 _MOST_GENES = 80_000  # above all human genes and the probe sets of any common array
 _MOST_SUMMARIES = 600_000  # genes x classes
 _MOST_DOTS = 1_500_000  # genes x samples
+_MOST_HALVES = 24_000_000  # genes x patients
 _TRIAL_ROWS = 5000
 _LONGEST_TEXT = 200  # some arrays list dozens of names for a probe
 _NAMES = ["gene", "accession", "symbol", "gene_name"]
@@ -56,7 +59,8 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
     }
     if expression is not None:
         found = np.flatnonzero(expression.columns[positions] >= 0)
-        parts |= _summaries(expression, positions, found)
+        of_genes = _survival if result.is_survival else _summaries
+        parts |= of_genes(result, expression, positions, found)
 
     # Each gene keeps its best row, so that a search can tell whether it was selected.
     numbers = pd.Index(positions).get_indexer(table["position"])
@@ -68,7 +72,7 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
         for_each = 1.1 * _size(_columns(table, numbers, trial)) / len(trial)
         rows = rows[: max(int((room - _size(parts)) / for_each), len(best_rows))]
     parts |= _columns(table, numbers, np.sort(rows))
-    if expression is not None:
+    if expression is not None and not result.is_survival:
         parts |= _dots(expression, positions, found, (room - _size(parts)) * 3 // 4)
     has_cohorts = "same_direction_in_cohorts" in table
     about = {
@@ -78,6 +82,7 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
         "cohorts": result.stored["cohorts"]["cohort"].tolist() if has_cohorts else [],
         "classWords": {c["group"]: result.in_words(c["group"]) for c in result.gene_lists()},
         "baseLevel": result.gene_lists()[0].get("against"),  # of an interaction
+        "hasResponse": result.response is not None,
         "sampleNoun": result.sample_noun,
         "suspectName": result.suspect_name,
         "featureNoun": result.feature_noun,
@@ -126,7 +131,26 @@ def _columns(table: pd.DataFrame, numbers: ndarray, rows: ndarray) -> dict[str, 
     return parts | {"columns.json": pack_json(kinds)}
 
 
-def _summaries(expression: Expression, positions: ndarray, found: ndarray) -> dict[str, str]:
+def _survival(
+    result: Result, expression: Expression, positions: ndarray, found: ndarray
+) -> dict[str, str]:
+    """A bit for each gene and patient says which half of the gene it is in."""
+    patients = survival.patients_of(expression)
+    found, times = found[: _MOST_HALVES // len(patients)], patients["time"].to_numpy()
+    some_genes = np.array_split(found, len(found) * len(expression.samples) // _MOST_DOTS + 1)
+    are_high = np.hstack([survival.are_high(expression, positions[some]) for some in some_genes])
+    x, y, heights, size = survival.survival_axes(times, result.column, 2)
+    about = {"genes": found, "times": times.tolist(), "events": patients["event"].to_numpy()}
+    about |= {"x": x, "y": y, "heights": heights, "size": size, "colours": [BLUE, RED]}
+    return {
+        "halves": pack_whole(np.packbits(are_high.T, axis=1, bitorder="little")),
+        "survival.json": pack_json(about | {"note": survival.split_note(expression)}),
+    }
+
+
+def _summaries(
+    _: Result, expression: Expression, positions: ndarray, found: ndarray
+) -> dict[str, str]:
     found = found[: _MOST_SUMMARIES // len(expression.classes)]
     means, spreads, detected = expression.by_class(positions[found])
     parts = _levelled("summaries", np.vstack([means, means + spreads]), found)

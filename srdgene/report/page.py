@@ -9,12 +9,13 @@ from srdgene.charts.choice import Result, markers
 from srdgene.charts.cohorts import cohort_effects
 from srdgene.charts.expression import Expression, read_expression
 from srdgene.charts.labels import list_names, sides_in_words
-from srdgene.charts.separation import enough_genes
+from srdgene.charts.panel import enough_genes
 from srdgene.errors import InputError
 from srdgene.messages import Decision
 from srdgene.report.figures import figures, packed_charts
 from srdgene.report.gene_data import gene_data
 from srdgene.report.rendering import render
+from srdgene.study.responses.response import METRIC_NAMES
 
 MOST_SUSPECT_ROWS = 200
 _MOST_SETS = 60  # rows
@@ -46,7 +47,7 @@ def to_html(adata: AnnData, key: str) -> str:
     group, against = sides_in_words(result.contrasts(), "the class")
     return render(
         "report.html",
-        ["genes", "columns", "search", "verdicts", "gene", "table", "start_report"],
+        ["genes", "columns", "search", "verdicts", "survival", "gene", "table", "start_report"],
         summary=summary,
         parameters=summary["parameters"],
         predictor=summary.get("predictor"),
@@ -59,6 +60,10 @@ def to_html(adata: AnnData, key: str) -> str:
         sample=result.sample_noun,
         feature=result.feature_noun,
         is_screen=result.is_screen,
+        column=result.column,
+        response=result.response,
+        is_survival=result.is_survival,
+        metric=METRIC_NAMES[result.metric],
         suspects=_suspects(result),
         panel=panel,
         cohorts=_cohorts(result) if "cohorts" in result.stored else None,
@@ -86,7 +91,7 @@ def _suspects(result: Result) -> list[dict[str, Any]]:
     if not result.summary["n_suspects"]:
         return []
     suspects = samples[samples["suspect"]]
-    if result.has_model:
+    if "margin" in suspects:
         suspects = suspects.sort_values("margin", kind="stable")
     suspects = suspects.sort_values("suspect_score", ascending=False, kind="stable")
     return suspects.head(MOST_SUSPECT_ROWS).to_dict("records")
@@ -115,9 +120,9 @@ def _cohorts(result: Result) -> dict[str, Any]:
         cohort_effects(result, contrast).agree & result.rows("genes", contrast)["selected"]
         for contrast in result.contrasts()
     )
-    errors = result.stored["cohorts"]
+    errors, key = result.stored["cohorts"], result.metric if result.response else "balanced_error"
     return {
         "errors": errors.to_dict("records"),
-        "known": errors["balanced_error"].dropna().tolist() if result.has_model else [],
+        "known": errors[key].dropna().tolist() if result.has_model else [],
         "n_agreeing": sum(part.sum() for part in agreeing),
     }

@@ -17,6 +17,7 @@ _FORMATS = {
     "count": "{:,.0f}",
     "percent": "{:.1%}",
     "fixed": "{:.2f}",
+    "rounded": "{:.4g}",
     "plain": "{:g}",
     "small": "{:.3g}",  # with two digits, a q-value of 0.104 would look selected
 }

@@ -113,25 +113,30 @@ def _tell_of_labels(setup: Setup, tested: Tested, verdicts: Verdicts, notes: Not
         suspects = setup.values.source.samples[classes.rows[verdicts.suspect]]
         counted = "it" if len(suspects) == 1 else "them"
         (notes.note if settings.is_screen else notes.warn)(
-            f"{_samples_look(len(suspects))} like {other} ({listed(suspects, 4)}), and the gene "
-            f"test counted {counted} with it: {selected_in_words(setup, tested)}. "
+            f"{_samples_look(len(suspects), setup)} like {other} ({listed(suspects, 4)}), and the "
+            f"gene test counted {counted} with it: {selected_in_words(setup, tested)}. "
             f"{option('trust_labels', True)} keeps every label."
         )
     if not (excesses := tested.labels.excesses):
         return
-    named = dict.fromkeys(classes.names[code] for excess in excesses for code in excess.classes)
+    codes = [code for excess in excesses for code in excess.classes]
+    named = dict.fromkeys(
+        classes.names[c] for c in codes if not settings.is_screen or c != classes.reference
+    )
     among = "" if len(classes.names) == 2 else f" Among {listed(named)},"
+    n_alike = sum(excess.n_units for excess in excesses)
     enough = (floor(20 * max(excess.share for excess in excesses)) + 1) / 20
     if enough < (1 if settings.is_screen else SCREEN):
         remedy = f"with {option('wrong_labels', enough)} the gene test would count them with it"
     else:
         remedy = f"they are too many for any {option('wrong_labels')} to overrule"
     notes.warn(
-        f"{among} {_samples_look(sum(excess.n_units for excess in excesses))} like {other}, more "
+        f"{among} {_samples_look(n_alike, setup)} like {other}, more "
         f"than the {settings.wrong_labels:.0%} of a class that may be mislabelled, so their labels "
         f"stand: this may be a subtype or wrong labels, and {remedy}.".lstrip()
     )
 
 
-def _samples_look(count: int) -> str:
-    return "1 sample looks" if count == 1 else f"{count:,} samples look"
+def _samples_look(count: int, setup: Setup) -> str:
+    noun = setup.study.assay.sample_noun
+    return f"1 {noun} looks" if count == 1 else f"{count:,} {noun}s look"

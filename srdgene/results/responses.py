@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
+from srdgene.differential.units import members_of
 from srdgene.messages import Notes, listed, option
 from srdgene.prediction.responses.calibration import calibration_at, calibration_in_words
 from srdgene.prediction.responses.models import ResponseModel, SurvivalModel
@@ -20,9 +21,8 @@ def response_section(
     """`scores` are held out, and of all samples in use."""
     samples = {**model.columns(scores), "score": scores}
     if isinstance(outcome, Survival) and isinstance(model, SurvivalModel):
-        return Section(sample_columns=by_position(samples, outcome.rows)) | _of_survival(
-            setup, outcome, model, pd.DataFrame(samples), notes
-        )
+        section = Section(sample_columns=by_position(samples, outcome.rows))
+        return section | _of_survival(setup, outcome, model, scores, notes)
     chances = outcome.suspect_scores(scores, setup.study.settings.wrong_labels)
     samples |= {"suspect_score": chances, "suspect": chances > 0.5}
     if n_suspects := int((chances > 0.5).sum()):
@@ -38,18 +38,19 @@ def response_section(
 
 
 def _of_survival(
-    setup: Setup, outcome: Survival, model: SurvivalModel, samples: pd.DataFrame, notes: Notes
+    setup: Setup, outcome: Survival, model: SurvivalModel, scores: ndarray, notes: Notes
 ) -> Section:
     if setup.options.horizon is None:
         decision = f"The chance of no event is given for a '{outcome.name}' of {model.horizon:,g}."
         reason = "About half of the samples were followed so long."
         notes.decide("Horizon", decision, reason, option("horizon"))
-    table = calibration_at(model.horizon, samples, outcome.values, outcome.events)
+    members, firsts = members_of(setup.design.units, len(scores))  # a donor counts once
+    outcome, scores = outcome.of_units(members, outcome.strata[firsts]), members @ scores
+    patients = pd.DataFrame(outcome.sample_columns() | model.columns(scores))
+    table = calibration_at(model.horizon, patients, outcome.values, outcome.events)
     summary = {
         "horizon": model.horizon,
         "calibration": calibration_in_words(table, model.horizon),
-        "p_proportional_hazards": tell_of_drifting_score(
-            outcome, samples["score"].to_numpy(), notes
-        ),
+        "p_proportional_hazards": tell_of_drifting_score(outcome, scores, notes),
     }
-    return Section(summary=summary, stored={"calibration": table})
+    return Section(summary=summary, stored={"calibration": table, "risk_groups": patients})

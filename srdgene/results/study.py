@@ -45,12 +45,15 @@ def study_section(setup: Setup) -> Section:
             "response": {"kind": outcome.kind, "metric": outcome.metric, **outcome.summary()},
             "n_suspects": 0,
         }
+        if setup.design.is_nested:
+            samples["donor"] = setup.design.donors
         if setup.design.donors is not None:
             n_donors = np.full(2, len(np.unique(setup.design.donors)))
     return Section(
         summary={
             "n_samples": len(outcome.rows),
             "n_genes": len(values.listed),
+            "are_cells": setup.study.assay.are_cells,
             "feature": feature_noun(values.source.var),
             **of_outcome,
             "seed": setup.options.seed,

@@ -144,7 +144,7 @@ def _column_of_donors(
     groupings = groupings_of(candidates, sketch, given=given, cells=cells)
     found = search_donors(groupings, given)
     if given is None:
-        _tell_donor(found, groupings, notes)
+        _tell_donor(found, groupings, "cells" if cells else "samples", notes)
     return found
 
 
@@ -193,14 +193,16 @@ def _are_cells_own(specimen: Grouping, codes: ndarray, specimens: ndarray) -> bo
     return bool(rests_on_few or not specimen.is_threat)
 
 
-def _tell_donor(found: Found | None, groupings: list[Grouping], notes: Notes) -> None:
+def _tell_donor(found: Found | None, groupings: list[Grouping], samples: str, notes: Notes) -> None:
     if found is None:
         named = [grouping.name for grouping in groupings if grouping.is_named]
-        reason = "No column holds sets of related samples."
+        reason = f"No column holds sets of related {samples}."
         if named:
-            reason = f"Samples that share a {listed(named)} are no more alike than their class."
+            reason = (
+                f"The {samples} that share a {listed(named)} are no more alike than their class."
+            )
         change = option("donor", named[0]) if named else option("donor")
-        notes.decide("Donors", "All samples count as independent.", reason, change)
+        notes.decide("Donors", f"All {samples} count as independent.", reason, change)
         return
     if found.specimen.role is Role.UNCLEAR:
         reason = "They may be related, and the genes are much the same either way."
@@ -208,7 +210,7 @@ def _tell_donor(found: Found | None, groupings: list[Grouping], notes: Notes) ->
         reason = "They resemble each other more than their class explains."
     else:
         reason = "The column is laid out, and named, as one of donors is."
-    decision = f"The samples of each '{found.donor.name}' count as one donor's."
+    decision = f"The {samples} of each '{found.donor.name}' count as one donor's."
     notes.decide("Donors", decision, reason, option("donor", None))
 
 

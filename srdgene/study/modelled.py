@@ -69,10 +69,11 @@ def for_models(setup: Setup, notes: Notes) -> Setup:
         setup = setup.of_samples(kept[setup.outcome.codes], setup.outcome.only(kept))
     setup = _with_splittable_donors(setup, notes)
     if setup.study.is_subsampled:
+        noun = setup.study.assay.sample_noun
         n_samples, n_pooled = len(setup.outcome.rows), setup.study.n_samples
         drawn_from = f", from a class-balanced pool of {n_pooled:,}" if n_pooled < n_samples else ""
         notes.note(
-            f"Each fit used a subsample of at most {setup.options.max_per_side:,} samples from "
+            f"Each fit used a subsample of at most {setup.options.max_per_side:,} {noun}s from "
             f"each side of its contrast{drawn_from}. All {n_samples:,} were scored out of sample."
         )
     return setup
@@ -94,7 +95,8 @@ def _with_splittable_donors(setup: Setup, notes: Notes) -> Setup:
         return setup
     if can_hold_out_donors(setup):
         if column != DUPLICATES:
-            notes.note(f"All samples of a '{column}' stayed on one side of every split.")
+            noun = setup.study.assay.sample_noun
+            notes.note(f"All {noun}s of a '{column}' stayed on one side of every split.")
         return setup
     few = design.n_donors(setup.outcome.codes) < MIN_DONORS
     notes.warn(

@@ -39,6 +39,10 @@ class Assay:
         """As z-scores are, which have lost the size of a change."""
         return self.form == "scaled"
 
+    @property
+    def sample_noun(self) -> str:
+        return "cell" if self.are_cells else "sample"
+
     def amounts(self, values: ndarray) -> ndarray:
         return np.expm1(values * np.log(self.base)) if self.form == "log1p" else values
 

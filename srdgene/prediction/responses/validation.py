@@ -31,12 +31,12 @@ _FEWEST_SAMPLES = 4
 class ResponseValidation(ValidationResult):
     """It has no `confusion`. For survival, `calibration` has a row for each risk group."""
 
-    horizon: float | None = None
+    saved: ResponseModel
 
     @property
     def calibration_in_words(self) -> str:
-        if self.horizon is not None:
-            return calibration_in_words(self.calibration, self.horizon)
+        if isinstance(self.saved, SurvivalModel):
+            return calibration_in_words(self.calibration, self.saved.horizon)
         covered = self.metrics.set_index("metric")["value"].get("covered")
         if covered is None:
             return "No sample has an interval."
@@ -80,7 +80,7 @@ def validate_response(
             f"Samples without a '{column}' or a score were left out: {len(obs) - len(rows):,}."
         )
     used, donors = predictions.iloc[rows], None if donors is None else donors[rows]
-    calibration, horizon = pd.DataFrame(), None
+    calibration = pd.DataFrame()
     if isinstance(model, SurvivalModel):
         times, events = known["time"].to_numpy()[rows], known["event"].to_numpy()[rows] == 1
         if not events.any():
@@ -92,7 +92,7 @@ def validate_response(
                 len(rows),
             )
         }
-        calibration, horizon = calibration_at(model.horizon, used, times, events), model.horizon
+        calibration = calibration_at(model.horizon, used, times, events)
     else:
         metrics = _of_numbers(model, known["outcome"].to_numpy()[rows], used, donors)
     said = (
@@ -115,7 +115,7 @@ def validate_response(
         model=f"{len(model.used_genes):,} genes for {subject}",
         data=f"{adata.n_obs:,} samples by {adata.n_vars:,} genes",
         groupby=str(column),
-        horizon=horizon,
+        saved=model,
     )
 
 

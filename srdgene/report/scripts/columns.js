@@ -1,7 +1,10 @@
 // How the gene table's columns are titled and written. Their meanings are in column_key.py.
 
 const NUCLEOTIDE = /^([A-Z]{2}_\d+|[A-Z]{1,2}\d{5,8})(\.\d+)?$/;
-const signed = (value) => value.toFixed(Math.abs(value) < 10 ? 2 : 1).replace("-", "−");
+const minus = (digits) => digits.replace("-", "−");
+const signed = (value) => minus(value.toFixed(Math.abs(value) < 10 ? 2 : 1));
+// A trend for one unit of a large number, such as a dose, may be tiny.
+const change = (value) => (value && Math.abs(value) < 0.01 ? minus(value.toPrecision(2)) : signed(value));
 const percent = (value) => `${Number((100 * value).toFixed(1))}%`;
 const yesOrNo = (value) => (value ? "yes" : "no");
 const small = (value) =>
@@ -16,7 +19,8 @@ const COLUMNS = {
   accession: { title: "Accession", shown: "wide" },
   gene_name: { title: "Name", shown: "medium" },
   direction: { title: "Direction", shown: "wide" },
-  log2_fold_change: { title: "Log₂ fold change", format: signed, falling: true, shown: "narrow" },
+  log2_fold_change: { title: "Log₂ fold change", format: change, falling: true, shown: "narrow" },
+  hazard_ratio: { title: "Hazard ratio", format: signed, falling: true, shown: "narrow" },
   q_value: { title: "q\u2011value", format: small, shown: "narrow" },
   frequency: { title: "Frequency in models", format: percent, falling: true, shown: "medium" },
   selected: { title: "Selected", format: yesOrNo, falling: true, shown: "medium" },

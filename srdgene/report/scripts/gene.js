@@ -9,6 +9,7 @@ function geneTitle(gene, { names: { symbol, gene: ids }, nameOf }) {
 
 // The same as `gene` in charts/values.py. Without room for a gene's samples, it has the summary.
 function geneChart(gene, data) {
+  if (data.survival) return survivalChart(gene, data);
   const summary = data.summariesOf(gene);
   if (!summary) return null;
   const { unit, classes, colours, note, samples, suspect, codes, heights } = data.values;
@@ -69,7 +70,7 @@ function geneChart(gene, data) {
       : `Single ${data.about.sampleNoun}s are kept for the leading genes only`,
     x: { label: unit, limits: [low - room, high + room] },
     y: {
-      label: data.detected ? "Class (detected in)" : "",
+      label: data.detected ? `${COLUMNS.group.title} (detected in)` : "",
       limits: [classes.length - 0.5, -0.5],
       names,
     },
@@ -103,9 +104,10 @@ function cardTable(titles, rows, nTexts) {
 function withInterval(columns, key, row) {
   const [value, low, high] = ["", "_low", "_high"].map((end) => columns[key + end].at(row));
   if (value === null) return "–";
+  const format = COLUMNS[key]?.format ?? signed;
   return (
-    signed(value) +
-    (low === null || high === null ? "" : ` (${signed(low)}\u00a0to\u00a0${signed(high)})`)
+    format(value) +
+    (low === null || high === null ? "" : ` (${format(low)}\u00a0to\u00a0${format(high)})`)
   );
 }
 
@@ -117,13 +119,14 @@ function cohortEvidence(rows, { columns, about }) {
       withInterval(columns, `effect_${cohort}`, row),
     ]),
   );
-  return cardTable(["Cohort", "Class", "Difference in SDs (95% interval)"], lines, 2);
+  return cardTable(["Cohort", COLUMNS.group.title, "Difference in SDs (95% interval)"], lines, 2);
 }
 
 function evidence(rows, data) {
   const { columns } = data;
   const has = (key) => rows.some((row) => !isBlank(columns[key]?.at(row) ?? null));
-  const effect = has("log2_fold_change") ? ["log2_fold_change"] : ["mean_in", "mean_out"];
+  const effects = ["log2_fold_change", "hazard_ratio"].filter(has);
+  const effect = effects.length ? effects : ["mean_in", "mean_out"];
   const given = rows.some(
     (row) => columns.q_value_given_labels?.at(row) !== columns.q_value.at(row),
   )

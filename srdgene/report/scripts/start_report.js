@@ -5,6 +5,7 @@ byId("gene-view").onclick = ({ target, clientX: x, clientY: y }) => {
 };
 unpack().then(
   (data) => {
+    if (data.about.hasResponse) COLUMNS.group.title = "Outcome";
     showFigures(data);
     showTable(data);
     document.body.onclick = (event) => {

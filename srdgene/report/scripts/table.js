@@ -42,7 +42,7 @@ function showTable(data) {
   );
   // Without fold changes, the direction is all that says how a gene differs.
   const shown = (key) =>
-    key === "direction" && !keys.includes("log2_fold_change") ? "narrow" : COLUMNS[key].shown;
+    key === "direction" && !keys.includes("log2_fold_change") && !keys.includes("hazard_ratio") ? "narrow" : COLUMNS[key].shown;
   const classOf = (key) => `${key} ${shown(key)}${COLUMNS[key].format ? " number" : ""}`;
   let [order, rows, start, search, inSet] = [[], [], 0, null, null];
   // A search puts its best hits first, until a heading is clicked.

@@ -160,7 +160,7 @@ class Numbers(Response):
     def summary(self) -> dict[str, Any]:
         return {
             "subject": f"'{self.name}'",
-            "up": f"higher with a {'later' if self.levels else 'higher'} '{self.name}'",
+            "sides": [f"samples with a higher '{self.name}'", "those with a lower one"],
             "by_chance": 0,
             "levels": self.levels,
             "logged": self.scale.log_offset is not None,

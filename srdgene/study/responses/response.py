@@ -109,4 +109,4 @@ class Response(Classes, ABC):
 
     @abstractmethod
     def summary(self) -> dict[str, Any]:
-        """What the result says of it, with the `subject` of sentences and the meaning of `up`."""
+        """What the result says of it, with the `subject` of sentences and the two `sides`."""

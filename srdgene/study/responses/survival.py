@@ -102,7 +102,7 @@ class Survival(Response):
     def summary(self) -> dict[str, Any]:
         return {
             "subject": "survival",
-            "up": "higher with an earlier event",
+            "sides": ["patients with earlier events", "the others"],
             "by_chance": 0.5,
             "n_events": int(self.events.sum()),
         }
