@@ -46,12 +46,41 @@ def marked_counts():
 
 
 @pytest.fixture(scope="session")
+def patients():
+    """Makes arrays whose first `n_true` genes follow a hidden risk, as do `time` and `level`.
+
+    `age` moves the time too, and no gene.
+    """
+
+    def make(seed=0, n_samples=120, n_genes=60, n_true=5, effect=1.0):
+        rng = np.random.default_rng(seed)
+        risk, age = rng.standard_normal((2, n_samples))
+        X = np.linspace(6, 12, n_genes) + rng.standard_normal((n_samples, n_genes))
+        X[:, :n_true] += effect * risk[:, None]
+        times, ends = rng.exponential(np.exp(-risk - age / 2)), rng.exponential(2, n_samples)
+        obs = {
+            "time": np.ceil(20 * np.minimum(times, ends)),
+            "event": times < ends,
+            "level": 50 + 10 * risk + 3 * rng.standard_normal(n_samples),
+            "age": 60 + 8 * age,
+        }
+        return AnnData(
+            X.astype(np.float32),
+            obs=pd.DataFrame(obs, index=[f"s{number}" for number in range(n_samples)]),
+            var=pd.DataFrame(index=[f"g{number}" for number in range(n_genes)]),
+        )
+
+    return make
+
+
+@pytest.fixture(scope="session")
 def quick_select():
     """`tl.select` on a copy, with few models and permutations."""
     import srdgene as sg
 
     def run(adata, groupby="label", **options):
         few = {"n_repeats": 1, "n_folds": 5, "n_permutations": 20, "n_jobs": 1}
+        groupby = None if {"outcome", "time"} & set(options) else groupby
         return sg.tl.select(adata, groupby, copy=True, **few | options)
 
     return run

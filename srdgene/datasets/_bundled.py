@@ -31,6 +31,21 @@ def leukemia() -> AnnData:
     return _read("leukemia.h5ad")
 
 
+def breast() -> AnnData:
+    """198 node-negative breast cancers x 76 probes, of which 51 came to a distant metastasis.
+
+    The TRANSBIG series of Desmedt et al. 2007, Clin Cancer Res 13:3207, from scikit-survival
+    (GPL 3). The probes are a signature that was found in other patients, and the values are log2
+    intensities. `obs` has `years` and `metastasis`, and `age`, `size` (cm), `grade` and `er`.
+
+    Examples
+    --------
+    >>> int(sg.datasets.breast().obs["metastasis"].sum())
+    51
+    """
+    return _read("breast.h5ad")
+
+
 def _read(name: str) -> AnnData:
     in_wheel = Path(__file__).with_name(name)
     return read_h5ad(in_wheel if in_wheel.exists() else in_wheel.parents[2] / "data" / name)

@@ -154,9 +154,15 @@ def test_a_large_file_is_read_in_blocks_to_the_same_table(make_cells, monkeypatc
     pd.testing.assert_frame_equal(anndata.read_h5ad("copy.h5ad").to_df(), cells.to_df())
 
 
-def test_a_dask_scheduler_gives_the_table_of_threads():
+@pytest.mark.parametrize(
+    "outcome",
+    [[], ["--outcome", "level"], ["--time", "time", "--event", "event", "--clinical", "age"]],
+)
+def test_a_dask_scheduler_gives_the_table_of_threads(outcome, patients):
     distributed = pytest.importorskip("distributed")
-    select = ["select", "my study.h5ad", *QUICK]
+    if outcome:
+        write_h5ad(patients(), Path("my study.h5ad"))
+    select = ["select", "my study.h5ad", *QUICK, *outcome]
     options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(processes=False, protocol="tcp", **options) as cluster:
         on_dask = run(*select, "--scheduler", cluster.scheduler_address).stdout
@@ -170,3 +176,29 @@ def test_columns_named_on_the_command_line_are_not_genes(study):
     named = ["--groupby", "gene99", "--covariate", "gene98", "--where", "gene97=1"]
     genes = table(io.StringIO(run("select", "wide.csv", *named, *QUICK).stdout))
     assert set(genes["gene"]) == set(study.var_names)
+
+
+def test_survival_from_a_table_to_its_validation(patients):
+    for name, seed in (("old", 0), ("new", 1)):
+        adata = patients(seed, 200)
+        outcome = adata.obs[["time", "age"]].assign(status=1 + adata.obs["event"])
+        outcome.join(adata.to_df()).to_csv(f"{name}.csv")
+    given = ["--time", "time", "--event", "status"]
+    assert "--event status=2" in run("select", "old.csv", *given, status=2).stderr
+    given[-1] = "status=2"
+    printed = run("select", "old.csv", *given, "--clinical", "age", "--horizon", 20, *QUICK)
+    assert "The genes add to 'age'" in printed.stderr
+    genes = table("srdgene_old/genes.tsv")
+    assert len(genes) == 60 and (genes["hazard_ratio"].head(5) > 1).all()
+    checked = run("predict", "srdgene_old", "new.csv", *given, "--out", "risk.tsv")
+    assert "by a time of 20 held" in checked.stderr and Path("risk_validation.html").exists()
+    assert set(table("risk.tsv")["risk_group"]) == {"low", "middle", "high"}
+
+
+def test_grades_are_predicted_by_their_names(patients):
+    adata = patients()
+    adata.obs["grade"] = pd.qcut(adata.obs.pop("level"), 3, ["low", "mid", "high"]).astype(str)
+    write_h5ad(adata, Path("graded.h5ad"))
+    run("select", "graded.h5ad", "--outcome", "grade", "--order", "low,mid,high", *QUICK)
+    run("predict", "srdgene_graded", "graded.h5ad", "--outcome", "grade", "--out", "found.tsv")
+    assert (table("found.tsv")["predicted"].to_numpy() == adata.obs["grade"]).mean() > 0.65

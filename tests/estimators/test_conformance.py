@@ -1,7 +1,7 @@
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from srdgene import SRDClassifier, SRDClassifierCV, StabilitySelector
+from srdgene import SRDClassifier, SRDClassifierCV, SRDRegressorCV, StabilitySelector
 
 
 def expected_failures(estimator):
@@ -23,6 +23,8 @@ def expected_failures(estimator):
         SRDClassifier(solver="gist"),
         SRDClassifierCV(),
         SRDClassifierCV(rule="1se"),
+        SRDRegressorCV(),
+        SRDRegressorCV(rule="min"),
         StabilitySelector(n_repeats=1, n_folds=3, n_permutations=10),
     ],
     expected_failed_checks=expected_failures,

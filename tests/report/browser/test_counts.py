@@ -17,6 +17,7 @@ import srdgene as sg
 
 ALWAYS = {"genes", "table", "data", "methods"}
 OF_MODELS = {"separation", "samples", "tuning"}
+OF_RESPONSES = {"prediction", "tuning"}
 SETS = {"raised": [0, 1, 2, 10, 11], "lowered": [3, 4, 5, 12, 13], "level": [20, 21, 22, 23, 24]}
 
 
@@ -54,6 +55,39 @@ def screen(make):
     return make.select(adata, reference="control", wrong_labels=0.8, model=False)
 
 
+def survival(make, model=True):
+    adata = make.fixture("patients")()
+    adata = make.select(adata, time="time", event="event", clinical=["age"], model=model)
+    if model:
+        sg.tl.panel(adata, 8, n_jobs=1)
+    return adata
+
+
+def survival_in_cohorts(make):
+    adata = make.fixture("patients")()
+    adata.obs["site"] = np.arange(adata.n_obs) % 2
+    return make.select(adata, time="time", event="event", cohort="site")
+
+
+def number(make):
+    adata = make.fixture("patients")()
+    adata.obs.loc["s3", "level"] = 500
+    return make.select(adata, outcome="level")
+
+
+def grades_within(make):
+    adata = make.fixture("patients")()
+    adata.obs["grade"] = pd.qcut(adata.obs.pop("level"), 3, ["I", "II", "III"])
+    adata.obs["sex"] = np.array(["female", "male"])[np.arange(adata.n_obs) % 2]
+    return make.select(adata, outcome="grade", within="sex")
+
+
+def classes_with_age(make):
+    adata = make.counts(["a", "b"])
+    adata.obs["age"] = np.random.default_rng(0).normal(60, 8, adata.n_obs)
+    return make.select(adata, clinical=["age"])
+
+
 class Kind(NamedTuple):
     run: Callable
     sections: set  # beside those that are always there
@@ -71,6 +105,12 @@ KINDS = {
     "screen": Kind(screen, set(), "cells"),
     "cohorts": Kind(lambda make: make.fixture("three_cohorts"), OF_MODELS | {"cohorts"}),
     "panel": Kind(lambda make: make.fixture("awkward"), OF_MODELS | {"panel"}),
+    "survival": Kind(survival, OF_RESPONSES | {"clinical", "panel"}),
+    "survival in cohorts": Kind(survival_in_cohorts, OF_RESPONSES | {"cohorts"}),
+    "survival, no model": Kind(lambda make: survival(make, model=False), set()),
+    "number": Kind(number, OF_RESPONSES),
+    "grades within": Kind(grades_within, OF_RESPONSES),
+    "classes, clinical": Kind(classes_with_age, OF_MODELS | {"clinical"}),
 }
 
 
@@ -106,11 +146,13 @@ def counts_in(text, pattern):
 
 def check_header(page, files, kind):
     summary = files.summary
-    assert counts_in(page.inner_text("header p"), f"# {kind.samples} · # genes · # classes") == [
-        len(files.table("samples")),
-        files.genes["gene"].nunique(),
-        len(summary["classes"]),
-    ]
+    samples, header = files.table("samples"), page.inner_text("header p")
+    sizes = [len(samples), files.genes["gene"].nunique()]
+    assert counts_in(header, f"# {kind.samples} · # genes") == sizes
+    if "event" in samples:
+        assert counts_in(header, "# events") == [samples["event"].sum()]
+    elif "outcome" not in samples:
+        assert counts_in(header, "# classes") == [len(summary["classes"])]
     n_selected = files.selected["gene"].nunique()
     assert counts_in(page.inner_text("h1"), "# genes") == [n_selected] != [0]
     title = page.locator("#figure-heatmap svg").text_content()
@@ -162,6 +204,8 @@ def check_samples(page, files, kind):
         ]
     if "samples" in kind.sections:
         assert page.locator("#suspects tbody tr").count() == n_suspects
+    if "response" in files.summary:
+        return
     if predictor := files.summary.get("predictor"):
         assert f"{predictor['error']:.1%} of new {kind.samples}" in page.inner_text("#error")
         sizes = page.locator(f"#classes td[data-title='{kind.samples.title()}']").all_inner_texts()
@@ -170,6 +214,25 @@ def check_samples(page, files, kind):
     assert sorted(page.locator("td[data-title$=perturbed]").all_inner_texts()) == sorted(
         f"{share:.1%}" for share in shares if share is not None
     )
+
+
+def check_responses(page, files, kind):
+    summary, samples = files.summary, files.table("samples")
+    if "clinical" in summary:
+        parts = (summary["clinical"][part] for part in ("clinical", "genes", "both", "gain"))
+        shown = page.locator("#gain td.number").all_inner_texts()
+        assert [text.split()[0] for text in shown] == [f"{part['value']:.2f}" for part in parts]
+        assert summary["clinical"]["verdict"] in page.inner_text("#verdict")
+    if "prediction" not in kind.sections:
+        return
+    figure = f"{summary[summary['response']['metric']]:.2f}"
+    assert f"of {figure} (95%" in page.inner_text("#error")
+    assert page.locator("#errors td.number").first.inner_text().startswith(figure)
+    assert page.locator("#suspects tbody tr").count() == summary["n_suspects"]
+    if "risk_group" in samples:
+        for group, colour in {"low": "#0072B2", "middle": "#666666", "high": "#D55E00"}.items():
+            at_risk = page.locator(f"#figure-risk_groups text[fill='{colour}'][text-anchor=middle]")
+            assert at_risk.first.text_content() == str((samples["risk_group"] == group).sum())
 
 
 def check_other_files(page, files, kind):
@@ -186,7 +249,11 @@ def check_other_files(page, files, kind):
             len(agreeing),
         ]
     if (curve := files.table("panel_curve")) is not None:
-        said = f"{len(curve)}-gene panel misclassifies {curve['error'].iloc[-1]:.1%}"
+        last, said = curve.iloc[-1], f"{len(curve)}-gene panel "
+        if "error" in last:
+            said += f"misclassifies {last['error']:.1%}"
+        else:
+            said += f"has a concordance of {last['concordance']:.2f}"
         assert said in page.inner_text("#enough") and "enough" in page.inner_text("#enough")
         assert page.locator("#panel-genes tbody tr").count() == len(files.table("panel"))
     assert page.locator("#decisions tbody tr").count() == len(files.summary["decisions"])
@@ -207,5 +274,6 @@ def test_the_page_agrees_with_the_files(name, request, open_report, download, tm
     assert not re.search(r"\s(--[a-z]|[a-z_]+=)", sentences)
     key = pd.read_csv(BytesIO(download(page, "Download the key")), sep="\t").dropna()
     assert set(key["column"]) >= set(files.genes)
-    for check in (check_header, check_lists, check_table, check_samples, check_other_files):
+    checks = check_header, check_lists, check_table, check_samples, check_responses
+    for check in (*checks, check_other_files):
         check(page, files, kind)
