@@ -8,8 +8,9 @@ from sklearn.svm import SVC
 
 import srdgene as sg
 from srdgene.fitting.splits import normalised
-from srdgene.solver.batch import largest_l1, solve_paths
+from srdgene.solver.batch import convex_slopes, gradients, solve_paths
 from srdgene.solver.design import standardise
+from srdgene.solver.kernels.paths import empty_intercept
 from srdgene.solver.loss import Loss
 
 N_RELEVANT = 10
@@ -84,7 +85,8 @@ class Penalised:
         weights = normalised(np.ones(len(y)), y, balanced=self.balanced)
         unscaled = np.where(design.spreads > 0, design.inverse_spreads, 1.0)
         factors = np.ones(X.shape[1]) if self.standardised else unscaled
-        first = (largest_l1(design, y, weights, Loss(self.loss)) / factors).max()
+        slopes = convex_slopes(Loss(self.loss), y, weights, empty_intercept(y, weights, 1.0))
+        first = (np.abs(gradients(design, slopes)) / factors).max()
         l1s, l2s = first * np.geomspace(0.95, self.last_l1, self.n_l1), np.array(self.l2s)
         if self.start == "dense":
             l1s = l1s[::-1]

@@ -12,7 +12,7 @@ from scipy import sparse
 from srdgene.solver.design import DesignMatrix, aligned
 from srdgene.solver.kernels import cox, losses
 from srdgene.solver.kernels.newton import Workspace
-from srdgene.solver.kernels.paths import N_KEPT, Batch, Solutions, State, empty_intercept, trace
+from srdgene.solver.kernels.paths import N_KEPT, Batch, Solutions, State, trace
 from srdgene.solver.kernels.products import BLOCK, correlate
 from srdgene.solver.kernels.screening import REMEMBERED
 from srdgene.solver.loss import Loss
@@ -146,12 +146,6 @@ def convex_slopes(loss: Loss, y: ndarray, weights: ndarray, scores: ndarray | fl
     """The derivative, in each sample's score, of the weighted sum of the loss's convex part."""
     margins, along = losses.margin(y, scores, _KINDS[loss.of])
     return weights * along * losses.huber_slope(margins, loss.delta)
-
-
-def largest_l1(design: DesignMatrix, y: ndarray, weights: ndarray, loss: Loss) -> ndarray:
-    """For each gene, the l1 below which it would enter the empty convex model."""
-    intercept = empty_intercept(y, weights, float(loss.delta))
-    return np.abs(gradients(design, convex_slopes(loss, y, weights, intercept)))
 
 
 def _state(n_paths: int, p: int, n: int, dtype: np.dtype) -> State:

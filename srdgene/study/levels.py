@@ -41,7 +41,9 @@ def level_options(obs: pd.DataFrame, setup: Setup, notes: Notes) -> dict[str, Op
         is_there = sizes >= MIN_TESTED
         if (((signs > 0) @ is_there) & ((signs < 0) @ is_there)).any():
             where = {**(options.where or {}), column: [name]}
-            found[name] = replace(options, within=None, label_of=label_of, where=where)
+            found[name] = replace(
+                options, within=None, horizon=None, label_of=label_of, where=where
+            )
         else:
             counts = (f"{n:,} '{own}'" for own, n in zip(outcome.names, sizes, strict=True))
             lacking[name] = f"'{name}' has {' and '.join(counts)}"

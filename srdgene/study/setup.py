@@ -182,6 +182,8 @@ def _pool(size: float, classes: Classes, design: Design, settings: Settings) -> 
     """About `size` places among the samples in use, with the classes alike in number."""
     if not settings.is_screen:  # whose targets are each tested on all their cells
         size = min(size, _POOL_ROWS)
-    per_class = min(size / len(classes.names), _POOL_PER_CLASS)
-    cap = int(max(per_class, 1.2 * settings.max_per_side))
-    return cap_each(classes.codes, cap, np.random.default_rng(settings.seed), design.donors)
+    kinds, cap = classes.codes, min(size / len(classes.names), _POOL_PER_CLASS)
+    if isinstance(classes, Response):  # a draw by the outcome would bias its trends
+        kinds, cap = np.zeros_like(kinds), max(size, 2.4 * settings.max_per_side)
+    cap = int(max(cap, 1.2 * settings.max_per_side))
+    return cap_each(kinds, cap, np.random.default_rng(settings.seed), design.donors)

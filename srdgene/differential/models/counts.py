@@ -77,7 +77,7 @@ class CountTest:
         # A unit that expects next to no reads cannot stray from that, so it tells of no variance.
         informative = (1 - np.exp(-4 * means)).mean(axis=0)
         df = np.maximum(self.units.nuisance.df * informative, 0.1).round(1)
-        evidence = moderated(
-            fit.effect, fit.information, left, df, self._start[0], testable, explained
-        )
+        # Where donors go opposite ways the likelihood is flat, and the steps end anywhere on it.
+        effect = np.where(explained > 0, fit.effect, 0.0)
+        evidence = moderated(effect, fit.information, left, df, self._start[0], testable, explained)
         return evidence._replace(spread=evidence.half_width)

@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from srdgene.errors import InputError
 from srdgene.messages import Notes, listed, option
-from srdgene.study.columns import MISSING, as_text, is_list, is_numeric, levels_of, named_values
+from srdgene.study.columns import MISSING, as_text, folded, is_numeric, levels_of, named_values
 from srdgene.study.options import Options
 from srdgene.study.responses.events import event_column_of, read_events
 from srdgene.study.responses.numbers import Numbers, NumberScale
@@ -40,9 +40,12 @@ def read_response(obs: pd.DataFrame, options: Options, usable: ndarray, notes: N
     if len(rows) < MIN_NUMBERS:
         raise InputError(f"A trend needs {MIN_NUMBERS} samples with a '{column.name}'.")
     values = values[rows]
-    scale = NumberScale.of(values, logged=levels is None and _is_logged(values, options, notes))
+    logged = levels is None and _is_logged(values, options, notes)
+    scale = NumberScale.of(values, logged=logged)
     outcome = Numbers.of(str(column.name), rows, values, scale=scale, levels=levels)
-    return Read(outcome, n_missing, {"order": levels})
+    return Read(
+        outcome, n_missing, {"order": levels, "outcome_scale": "log" if logged else "linear"}
+    )
 
 
 def _survival(obs: pd.DataFrame, options: Options, usable: ndarray, notes: Notes) -> Read:
@@ -100,16 +103,18 @@ def times_in(column: pd.Series) -> ndarray:
 
 def places_in(column: pd.Series, order: Any, notes: Notes) -> tuple[ndarray, list[str]]:
     """Each sample's place in the `order`, or NaN; and the order as the column spells it."""
-    levels = levels_of(column, keep=named_values(order))
-    codes = [levels.require(name, column.name) for name in (order if is_list(order) else [order])]
-    if len(set(codes)) < max(len(codes), 2):
-        names = listed(map(as_text, order))
-        raise InputError(f"{option('order')} needs two or more levels, each once, not {names}.")
-    if others := [name for code, name in enumerate(levels.names) if code not in codes]:
-        notes.warn(f"These values of '{column.name}' are not in the order: {listed(others)}.")
+    levels, names = levels_of(column, keep=named_values(order)), list(map(as_text, order))
+    if len(set(map(folded, names))) < max(len(names), 2):
+        raise InputError(f"{option('order')} needs two or more levels, each once: {listed(names)}.")
     places = np.full(len(levels.names) + 1, np.nan)
-    places[codes] = range(len(codes))
-    return places[levels.codes], [levels.names[code] for code in codes]
+    for place, name in enumerate(names):
+        if (code := levels.find(name)) is not None:
+            places[code], names[place] = place, levels.names[code]
+    if others := [name for name in levels.names if name not in names]:
+        for name in names:  # beside them, a level that no sample has is rather a slip
+            levels.require(name, column.name)
+        notes.warn(f"These values of '{column.name}' are not in the order: {listed(others)}.")
+    return places[levels.codes], names
 
 
 def _is_logged(values: ndarray, options: Options, notes: Notes) -> bool:
