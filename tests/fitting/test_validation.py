@@ -3,8 +3,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import srdgene as sg
+from srdgene.fitting.drawing import training_sets
 from srdgene.fitting.grid import L2S
-from srdgene.fitting.training import training_sets
 from srdgene.fitting.validation import search
 
 

@@ -2,8 +2,8 @@ import numpy as np
 from scipy import stats
 
 import srdgene as sg
+from srdgene.fitting.drawing import training_sets
 from srdgene.fitting.grid import PenaltyGrid
-from srdgene.fitting.training import training_sets
 from srdgene.fitting.validation import cross_validate, inner_folds
 from srdgene.prediction.crossfit import cross_fit
 

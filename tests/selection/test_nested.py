@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
+from srdgene.fitting.drawing import training_sets
 from srdgene.fitting.plan import make_plan
-from srdgene.fitting.training import training_sets
 from srdgene.running.runner import Runner
 from srdgene.selection import engine
 from srdgene.selection.nested import nested_fits
