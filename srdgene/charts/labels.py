@@ -45,23 +45,44 @@ def gene_labels(genes: pd.DataFrame, width: int = _WIDTH) -> list[str]:
 def contrast_name(contrast: Mapping[str, Any]) -> str:
     """Among others of the same run."""
     group = class_in_words(contrast["group"], contrast["column"])
+    group = contrast["response"]["subject"] if contrast["response"] else group
     return f"{contrast['within']}: {group}" if "within" in contrast else group
 
 
 def contrast_title(contrast: Mapping[str, Any]) -> str:
-    sides = (class_in_words(contrast[side], contrast["column"]) for side in ("group", "reference"))
-    group, reference = labels(sides, 24)
+    group, reference = labels(_sides(contrast), 24)
     where = f" in {labels([contrast['within']], 24)[0]}" if "within" in contrast else ""
     if "against" in contrast:
         where += f" minus that in {labels([contrast['against']], 24)[0]}"
-    return f"{group} vs {'the rest' if reference == 'rest' else reference}{where}"
+    if contrast["response"]:
+        return labels([contrast["response"]["subject"]], 24)[0] + where
+    return f"{group} vs {reference}{where}"
+
+
+def list_names(contrasts: Sequence[Mapping[str, Any]]) -> list[str]:
+    """By what tells them apart: the level, the class, or both."""
+    has_levels = "within" in contrasts[0]
+    if has_levels and len({contrast["group"] for contrast in contrasts}) == 1:
+        return [contrast["within"] for contrast in contrasts]
+    return [contrast_name(contrast) for contrast in contrasts]
+
+
+def sides_in_words(contrasts: Sequence[Mapping[str, Any]], any_class: str) -> tuple[str, str]:
+    """What the contrasts compare. `any_class` stands for their classes, if they have several."""
+    group, reference = _sides(contrasts[0])
+    return any_class if len({c["group"] for c in contrasts}) > 1 else group, reference
+
+
+def _sides(contrast: Mapping[str, Any]) -> tuple[str, str]:
+    if contrast["response"]:
+        return tuple(contrast["response"]["sides"])
+    group, other = (class_in_words(contrast[s], contrast["column"]) for s in ("group", "reference"))
+    return group, "the rest" if contrast["is_of_rest"] and other == "rest" else other
 
 
 def shared_title(contrasts: Sequence[Mapping[str, Any]]) -> str:
     if len(contrasts) == 1:
         return contrast_title(contrasts[0])
-    groups = {contrast["group"] for contrast in contrasts}
-    group = groups.pop() if len(groups) == 1 else "Each class"
-    return contrast_title(
-        {"group": group} | {part: contrasts[0][part] for part in ("reference", "column")}
-    )
+    if contrasts[0]["response"]:
+        return labels([contrasts[0]["response"]["subject"]], 24)[0]
+    return "{} vs {}".format(*labels(sides_in_words(contrasts, "each class"), 24))

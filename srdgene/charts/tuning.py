@@ -66,7 +66,9 @@ def stability_path(result: Result, contrast: Contrast, n_genes: int = 7) -> Char
     n_chosen = max((ranked["score"] > 0).sum(), len(genes))
     note = f"{len(genes)} of {n_chosen:,} genes, with the best named"
     marks: list[Mark] = [*others, *named, *keys]
-    return Chart(contrast_title(contrast), _penalty_axis(l1s), y, marks, size, note=note)
+    return Chart(
+        f"Stability path: {contrast_title(contrast)}", _penalty_axis(l1s), y, marks, size, note=note
+    )
 
 
 def cv_curve(result: Result, contrast: Contrast) -> Chart:
@@ -75,7 +77,9 @@ def cv_curve(result: Result, contrast: Contrast) -> Chart:
     marks: list[Mark] = []
     for number, l2 in enumerate(np.unique(l2s)):
         l1, error, spread = (values[l2s == l2] for values in (l1s, errors, spreads))
-        marks.insert(0, Band(l1, error - spread, error + spread, colour=colour_of(number)))
+        marks.insert(
+            0, Band(l1, (error - spread).clip(0), error + spread, colour=colour_of(number))
+        )
         marks.append(Line(l1, error, colour=colour_of(number), name=f"λ₂ = {l2:g}"))
     best, sparsest = ([curve[column].argmax()] for column in ("is_min", "is_1se"))
     x, limit = _penalty_axis(l1s), np.repeat((errors + spreads)[best], 2)
@@ -87,8 +91,9 @@ def cv_curve(result: Result, contrast: Contrast) -> Chart:
         ),
     ]
     kind = "Balanced error" if result.summary["parameters"]["class_weight"] else "Error"
+    kind = "Unexplained" if result.response else kind
     y = Axis(f"{kind} in the inner folds", (0, 1.05 * (errors + spreads).max() or 0.05), "percent")
-    return Chart(contrast_title(contrast), x, y, marks)
+    return Chart(f"Choice of penalty: {contrast_title(contrast)}", x, y, marks)
 
 
 def losses() -> Chart:

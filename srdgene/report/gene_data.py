@@ -10,11 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
+from srdgene.annotation.synonyms import synonyms
+from srdgene.charts import survival
+from srdgene.charts.chart import BLUE, RED
 from srdgene.charts.choice import Result
-from srdgene.charts.cohorts import cohort_effects
 from srdgene.charts.expression import Expression
 from srdgene.charts.labels import labels
 from srdgene.charts.values import MOST_SAMPLES, jittered, sampling_note
+from srdgene.report.column_key import column_key
+from srdgene.report.gene_table import gene_table
 from srdgene.report.packing import decimal_codes, pack_json, pack_whole
 from srdgene.results.genes import gene_names
 from srdgene.results.preprocessing import Preprocessing
@@ -22,6 +26,7 @@ from srdgene.results.preprocessing import Preprocessing
 _MOST_GENES = 80_000  # above all human genes and the probe sets of any common array
 _MOST_SUMMARIES = 600_000  # genes x classes
 _MOST_DOTS = 1_500_000  # genes x samples
+_MOST_HALVES = 24_000_000  # genes x patients
 _TRIAL_ROWS = 5000
 _LONGEST_TEXT = 200  # some arrays list dozens of names for a probe
 _NAMES = ["gene", "accession", "symbol", "gene_name"]
@@ -36,22 +41,26 @@ class GeneData(NamedTuple):
 
 def gene_data(result: Result, expression: Expression | None, room: int) -> GeneData:
     """`room` is in characters."""
-    table = _table(result)
+    table = gene_table(result)
     by_merit = np.argsort(table["rank"].to_numpy() + ~table["selected"].to_numpy() * len(table))
     best_rows = by_merit[~pd.Index(table["position"].to_numpy()[by_merit]).duplicated()]
     tested = table.iloc[best_rows]
-    n_unnamed = int(((tested["symbol"] == "") & (tested["gene_name"] == "")).sum())
+    n_unnamed = _n_unnamed(tested)
     positions = tested["position"].to_numpy()
     untested = _untested(result, expression, positions)
     names = {n: (tested[n].tolist() + untested[n].tolist())[:_MOST_GENES] for n in _NAMES}
     best_rows, positions = best_rows[:_MOST_GENES], positions[:_MOST_GENES]
     parts = {
         "names.json": pack_json({name: _cut(texts) for name, texts in names.items()}),
+        "synonyms.json": pack_json(
+            [" ".join(own) for own in synonyms(names["gene"], names["symbol"], names["gene_name"])]
+        ),
         "positions": pack_whole(positions),
     }
     if expression is not None:
         found = np.flatnonzero(expression.columns[positions] >= 0)
-        parts |= _summaries(expression, positions, found)
+        of_genes = _survival if result.is_survival else _summaries
+        parts |= of_genes(result, expression, positions, found)
 
     # Each gene keeps its best row, so that a search can tell whether it was selected.
     numbers = pd.Index(positions).get_indexer(table["position"])
@@ -63,32 +72,32 @@ def gene_data(result: Result, expression: Expression | None, room: int) -> GeneD
         for_each = 1.1 * _size(_columns(table, numbers, trial)) / len(trial)
         rows = rows[: max(int((room - _size(parts)) / for_each), len(best_rows))]
     parts |= _columns(table, numbers, np.sort(rows))
-    if expression is not None:
+    if expression is not None and not result.is_survival:
         parts |= _dots(expression, positions, found, (room - _size(parts)) * 3 // 4)
+    has_cohorts = "same_direction_in_cohorts" in table
     about = {
         "hasAllGenes": len(tested) + len(untested) <= _MOST_GENES,
         "hasAllRows": len(rows) == len(table),
         "isMostlyUnnamed": n_unnamed > len(tested) / 2,
-        "cohorts": result.stored["cohorts"]["cohort"].tolist() if "cohorts_agree" in table else [],
+        "cohorts": result.stored["cohorts"]["cohort"].tolist() if has_cohorts else [],
         "classWords": {c["group"]: result.in_words(c["group"]) for c in result.gene_lists()},
+        "baseLevel": result.gene_lists()[0].get("against"),  # of an interaction
+        "hasResponse": result.response is not None,
+        "sampleNoun": result.sample_noun,
+        "suspectName": result.suspect_name,
+        "featureNoun": result.feature_noun,
+        "meanings": column_key(result),
         "fdr": result.summary["parameters"]["fdr"],
     }
     return GeneData(parts | {"about.json": pack_json(about)}, len(rows), n_unnamed)
 
 
-def _table(result: Result) -> pd.DataFrame:
-    """The gene table, with each cohort's effect where that is of the same contrasts."""
-    if "cohorts" not in result.stored or "within" in result.summary:
-        return result.genes
-    found = [cohort_effects(result, contrast) for contrast in result.contrasts()]
-    effects, agree = map(np.concatenate, zip(*found, strict=True))
-    columns = {
-        f"effect_{cohort}{end}": effects[:, code, place]
-        for code, cohort in enumerate(result.stored["cohorts"]["cohort"])
-        for place, end in enumerate(["", "_low", "_high"])
-    }
-    more = pd.DataFrame({"cohorts_agree": agree, **columns}, result.genes.index)
-    return pd.concat([result.genes, more], axis=1)
+def _n_unnamed(genes: pd.DataFrame) -> int:
+    """Where the ids are symbols, those that no table knows are names all the same."""
+    ids, symbols = (genes[name].to_numpy(object) for name in ("gene", "symbol"))
+    if (ids == symbols).sum() > (symbols != "").sum() / 2:
+        return 0
+    return int(((symbols == "") & (genes["gene_name"] == "")).sum())
 
 
 def _untested(result: Result, expression: Expression | None, tested: ndarray) -> pd.DataFrame:
@@ -122,7 +131,26 @@ def _columns(table: pd.DataFrame, numbers: ndarray, rows: ndarray) -> dict[str, 
     return parts | {"columns.json": pack_json(kinds)}
 
 
-def _summaries(expression: Expression, positions: ndarray, found: ndarray) -> dict[str, str]:
+def _survival(
+    result: Result, expression: Expression, positions: ndarray, found: ndarray
+) -> dict[str, str]:
+    """A bit for each gene and patient says which half of the gene it is in."""
+    patients = survival.patients_of(expression)
+    found, times = found[: _MOST_HALVES // len(patients)], patients["time"].to_numpy()
+    some_genes = np.array_split(found, len(found) * len(expression.samples) // _MOST_DOTS + 1)
+    are_high = np.hstack([survival.are_high(expression, positions[some]) for some in some_genes])
+    x, y, heights, size = survival.survival_axes(times, result.column, 2)
+    about = {"genes": found, "times": times.tolist(), "events": patients["event"].to_numpy()}
+    about |= {"x": x, "y": y, "heights": heights, "size": size, "colours": [BLUE, RED]}
+    return {
+        "halves": pack_whole(np.packbits(are_high.T, axis=1, bitorder="little")),
+        "survival.json": pack_json(about | {"note": survival.split_note(expression)}),
+    }
+
+
+def _summaries(
+    _: Result, expression: Expression, positions: ndarray, found: ndarray
+) -> dict[str, str]:
     found = found[: _MOST_SUMMARIES // len(expression.classes)]
     means, spreads, detected = expression.by_class(positions[found])
     parts = _levelled("summaries", np.vstack([means, means + spreads]), found)

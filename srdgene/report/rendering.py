@@ -10,13 +10,16 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from srdgene.report.wording import without_options
+
 _SHARED_SCRIPTS = ("elements", "unpack", "marks", "chart", "export", "figure")
 _FORMATS = {
     "count": "{:,.0f}",
     "percent": "{:.1%}",
     "fixed": "{:.2f}",
+    "rounded": "{:.4g}",
     "plain": "{:g}",
-    "small": "{:.2g}",
+    "small": "{:.3g}",  # with two digits, a q-value of 0.104 would look selected
 }
 
 
@@ -28,9 +31,11 @@ def render(template: str, scripts: Sequence[str], **values: Any) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        keep_trailing_newline=True,  # or an included sentence would run into the next
         optimized=False,  # it is compiled for one use
     )
     environment.filters |= {name: partial(_formatted, form) for name, form in _FORMATS.items()}
+    environment.filters["without_options"] = without_options
     style = _asset("templates/report.css")
     parts = (_asset(f"scripts/{name}.js") for name in (*_SHARED_SCRIPTS, *scripts))
     script = "\n".join(['"use strict";', *parts])

@@ -18,7 +18,13 @@ from srdgene.study.columns import (
     named_like,
     require_column,
 )
-from srdgene.study.design import MIN_DONORS, Design, design_of_donors, main_donors
+from srdgene.study.design import (
+    MIN_DONORS,
+    Design,
+    design_of_donors,
+    design_of_response,
+    main_donors,
+)
 from srdgene.study.evidence.duplicates import duplicate_sets, joined
 from srdgene.study.evidence.grouping import DONOR_NAMES, MANY, SAMPLE_NAMES, Grouping, Role, in_runs
 from srdgene.study.evidence.search import Found, donor_codes, groupings_of, search_donors
@@ -26,6 +32,7 @@ from srdgene.study.evidence.sketch import Sketch
 from srdgene.study.labels import MIN_TESTED
 from srdgene.study.options import Options
 from srdgene.study.outcome import Classes
+from srdgene.study.responses.response import Response
 from srdgene.study.sampling import donors_per_class
 from srdgene.values.source import Source
 
@@ -54,6 +61,8 @@ class Donors:
         return [classes.names[code] for code in np.flatnonzero(is_lone)]
 
     def design(self, classes: Classes) -> Design:
+        if isinstance(classes, Response):
+            return design_of_response(classes, self.donors)
         return design_of_donors(
             classes.codes, self.donors, self.specimens,
             own_labels=self.own_labels, has_cell_types=self.has_cell_types,
@@ -96,7 +105,7 @@ def find_donors(
         not is_given and found.specimen.role is Role.UNCLEAR and found.donor is found.specimen
     )
     chosen = Donors(name, donors, specimens, is_unclear)
-    if is_constant_within(codes, specimens):
+    if isinstance(classes, Response) or is_constant_within(codes, specimens):
         return chosen
     if options.label_of != "auto" or options.settings.is_screen:
         own = options.label_of != "sample"
@@ -118,9 +127,13 @@ def _column_of_donors(
     cells: bool,
 ) -> Found | None:
     given = None if options.donor == "auto" else require_column(obs, options.donor, "donor")
-    if given == options.groupby:
-        raise InputError(f"Column '{given}' cannot be both the classes and the donor.")
-    skipped = {options.groupby, options.interaction, *plain_covariates(options, cells=cells)}
+    if given in options.outcome_columns:
+        what = "outcome" if options.has_response else "classes"
+        raise InputError(f"Column '{given}' cannot be both the {what} and the donor.")
+    skipped = {*options.outcome_columns, options.interaction}
+    skipped |= {*plain_covariates(options, cells=cells)}
+    if isinstance(classes, Response):
+        skipped |= _restating(obs, classes)
     if options.settings.is_screen:
         skipped |= _lacking_reference(obs, classes)
     if classes.pools:  # a copy of the label would cut the pools up
@@ -131,14 +144,31 @@ def _column_of_donors(
     groupings = groupings_of(candidates, sketch, given=given, cells=cells)
     found = search_donors(groupings, given)
     if given is None:
-        _tell_donor(found, groupings, notes)
+        _tell_donor(found, groupings, "cells" if cells else "samples", notes)
     return found
 
 
 def plain_covariates(options: Options, *, cells: bool) -> list[Any]:
     """Those that are no donors. A sample of cells stays one, also where it is adjusted for."""
     names = f"{DONOR_NAMES}|{SAMPLE_NAMES}"
-    return [name for name in options.covariates if not (cells and named_like(name, names))]
+    return [name for name in options.adjusted_for if not (cells and named_like(name, names))]
+
+
+def _restating(obs: pd.DataFrame, response: Response) -> set[Any]:
+    """The columns that only cut the outcome into a few ranges, such as a dose's name.
+
+    A few donors, each with a value of its own, look the same. There the column's name decides.
+    """
+    order, found = np.argsort(response.values, kind="stable"), set()
+    for name, column in obs.items():
+        codes = pd.factorize(column.astype(str))[0]
+        n_ranges = np.count_nonzero(np.diff(codes[order])) + 1
+        is_cut = codes.max() + 1 == n_ranges <= MANY and is_constant_within(
+            codes, response.distinct
+        )
+        if is_cut and not named_like(name, f"{DONOR_NAMES}|{SAMPLE_NAMES}"):
+            found.add(name)
+    return found
 
 
 def _lacking_reference(obs: pd.DataFrame, classes: Classes) -> set[Any]:
@@ -163,14 +193,16 @@ def _are_cells_own(specimen: Grouping, codes: ndarray, specimens: ndarray) -> bo
     return bool(rests_on_few or not specimen.is_threat)
 
 
-def _tell_donor(found: Found | None, groupings: list[Grouping], notes: Notes) -> None:
+def _tell_donor(found: Found | None, groupings: list[Grouping], samples: str, notes: Notes) -> None:
     if found is None:
         named = [grouping.name for grouping in groupings if grouping.is_named]
-        reason = "No column holds sets of related samples."
+        reason = f"No column holds sets of related {samples}."
         if named:
-            reason = f"Samples that share a {listed(named)} are no more alike than their class."
+            reason = (
+                f"The {samples} that share a {listed(named)} are no more alike than their class."
+            )
         change = option("donor", named[0]) if named else option("donor")
-        notes.decide("Donors", "All samples count as independent.", reason, change)
+        notes.decide("Donors", f"All {samples} count as independent.", reason, change)
         return
     if found.specimen.role is Role.UNCLEAR:
         reason = "They may be related, and the genes are much the same either way."
@@ -178,7 +210,7 @@ def _tell_donor(found: Found | None, groupings: list[Grouping], notes: Notes) ->
         reason = "They resemble each other more than their class explains."
     else:
         reason = "The column is laid out, and named, as one of donors is."
-    decision = f"The samples of each '{found.donor.name}' count as one donor's."
+    decision = f"The {samples} of each '{found.donor.name}' count as one donor's."
     notes.decide("Donors", decision, reason, option("donor", None))
 
 

@@ -20,9 +20,9 @@ def level_options(obs: pd.DataFrame, setup: Setup, notes: Notes) -> dict[str, Op
     """For each level, the options of a run on it alone, with the donors of the whole study."""
     options = setup.options
     column = require_column(obs, options.within, "levels to compare within")
-    if column in (options.groupby, *options.covariates):
+    if column in (*options.outcome_columns, *options.adjusted_for):
         raise InputError(
-            f"Column '{column}' is the classes or a covariate, so it cannot be {option('within')} "
+            f"Column '{column}' is the outcome or a covariate, so it cannot be {option('within')} "
             f"too. Name the condition with {option('groupby')}."
         )
     levels = levels_of(obs[column].iloc[setup.outcome.rows])
@@ -41,7 +41,9 @@ def level_options(obs: pd.DataFrame, setup: Setup, notes: Notes) -> dict[str, Op
         is_there = sizes >= MIN_TESTED
         if (((signs > 0) @ is_there) & ((signs < 0) @ is_there)).any():
             where = {**(options.where or {}), column: [name]}
-            found[name] = replace(options, within=None, label_of=label_of, where=where)
+            found[name] = replace(
+                options, within=None, horizon=None, label_of=label_of, where=where
+            )
         else:
             counts = (f"{n:,} '{own}'" for own, n in zip(outcome.names, sizes, strict=True))
             lacking[name] = f"'{name}' has {' and '.join(counts)}"

@@ -10,6 +10,7 @@ from srdgene.study.design import MIN_DONORS
 from srdgene.study.donors import DUPLICATES
 from srdgene.study.labels import MIN_MODELLED
 from srdgene.study.outcome import REST
+from srdgene.study.responses.response import Response
 from srdgene.study.setup import Setup
 
 
@@ -41,6 +42,13 @@ def why_no_model(setup: Setup) -> str | None:
     if not setup.options.model:
         return "Only the gene test was asked for, so there are no frequencies and no predictor."
     outcome, kept = setup.outcome, modelled_classes(setup)
+    if isinstance(outcome, Response):
+        if kept.all() and (setup.design.donors is None or can_hold_out_donors(setup)):
+            return None
+        return (
+            f"There are no frequencies and no predictor, since a model needs {_needs(setup)} in "
+            f"each half of '{outcome.name}'; the gene test holds with fewer."
+        )
     has_reference = kept.sum() >= 2 if outcome.reference == REST else kept[outcome.reference]
     if has_reference and any(kept[contrast.positive] for contrast in outcome.contrasts):
         return None
@@ -61,10 +69,11 @@ def for_models(setup: Setup, notes: Notes) -> Setup:
         setup = setup.of_samples(kept[setup.outcome.codes], setup.outcome.only(kept))
     setup = _with_splittable_donors(setup, notes)
     if setup.study.is_subsampled:
+        noun = setup.study.assay.sample_noun
         n_samples, n_pooled = len(setup.outcome.rows), setup.study.n_samples
         drawn_from = f", from a class-balanced pool of {n_pooled:,}" if n_pooled < n_samples else ""
         notes.note(
-            f"Each fit used a subsample of at most {setup.options.max_per_side:,} samples from "
+            f"Each fit used a subsample of at most {setup.options.max_per_side:,} {noun}s from "
             f"each side of its contrast{drawn_from}. All {n_samples:,} were scored out of sample."
         )
     return setup
@@ -86,7 +95,8 @@ def _with_splittable_donors(setup: Setup, notes: Notes) -> Setup:
         return setup
     if can_hold_out_donors(setup):
         if column != DUPLICATES:
-            notes.note(f"All samples of a '{column}' stayed on one side of every split.")
+            noun = setup.study.assay.sample_noun
+            notes.note(f"All {noun}s of a '{column}' stayed on one side of every split.")
         return setup
     few = design.n_donors(setup.outcome.codes) < MIN_DONORS
     notes.warn(
