@@ -19,13 +19,15 @@ from srdgene.prediction.newdata.deciding import Align, Handling, decide
 from srdgene.prediction.newdata.scorer import Scorer
 from srdgene.study.cohorts.finding import cohorts_to_predict
 from srdgene.study.columns import MISSING, require_column
-from srdgene.study.covariates import encode_all
 from srdgene.values.choice import matrix_of
 from srdgene.values.prepare import sample_rows
 from srdgene.values.source import Source
 
 UNASSIGNED = "unassigned"
 _JUDGED_SAMPLES, _JUDGED_VALUES = 2000, 2**25
+# A smaller part of a shifted cohort may be an odd subtype of its main class, so the probabilities
+# of that part are flattened.
+_SURELY_A_CLASS = 1 / 3
 
 
 class Classified(NamedTuple):
@@ -38,6 +40,15 @@ class Classified(NamedTuple):
     @property
     def called(self) -> ndarray:
         return np.where(self.unlike | self.withheld, MISSING, self.nearest)
+
+    @property
+    def is_scored(self) -> ndarray:
+        return self.nearest != MISSING
+
+    @classmethod
+    def unscored(cls, n: int, n_classes: int) -> "Classified":
+        blank, neither = np.full((n, n_classes), np.nan), np.zeros(n, bool)
+        return cls(blank, blank, np.full(n, MISSING), neither, neither)
 
     @classmethod
     def joined(cls, parts: list["Classified"]) -> "Classified":
@@ -64,24 +75,46 @@ def classify(
     if use_raw is None:
         use_raw = layer is None and model.use_raw and getattr(adata, "raw", None) is not None
     source = matrix_of(adata, layer, use_raw=use_raw, size_column=model.transform.size_column)
-    columns = [adata.obs[require_column(adata.obs, c.name, "covariate")] for c in model.covariates]
-    covariates, notes = encode_all(model.covariates, columns), Notes()
-    adjusted = [column.name for column in columns]
-    cohorts = cohorts_to_predict(adata.obs, cohort, model.cohort_column, adjusted)
-    parts, missing = [], []
-    for who, rows in cohorts.items():
-        part, absent = classify_cohort(model, source, rows, covariates, align, who, notes)
-        parts.append(part)
-        missing += absent
-    found = Classified.joined(parts).take(np.argsort(np.concatenate(list(cohorts.values()))))
+    notes, adjusted = Notes(), [covariate.name for covariate in model.covariates]
+    covariates = _covariates(adata.obs, model, notes)
+    is_complete = ~np.isnan(covariates).any(axis=1)
+    places, missing = [np.flatnonzero(~is_complete)], []
+    parts = [Classified.unscored(len(places[0]), len(model.classes))]
+    for who, rows in cohorts_to_predict(adata.obs, cohort, model.cohort_column, adjusted).items():
+        if len(rows := rows[is_complete[rows]]):
+            part, absent = classify_cohort(model, source, rows, covariates, align, who, notes)
+            places.append(rows)
+            parts.append(part)
+            missing += absent
+    found = Classified.joined(parts).take(np.argsort(np.concatenate(places)))
     if found.unlike.any():
+        fate = "unlike every class, and were left unassigned"
+        if not model.has_classes:
+            fate = "unlike the training's, and have only a score"
         notes.warn(
-            f"{found.unlike.sum():,} of {adata.n_obs:,} samples are unlike every class, and were "
-            f"left unassigned: {listed(adata.obs_names[found.unlike], 5)}."
+            f"{found.unlike.sum():,} of {adata.n_obs:,} samples are {fate}: "
+            f"{listed(adata.obs_names[found.unlike], 5)}."
         )
     table = _table(found, model.classes, adata.obs_names)
     table.attrs = {"missing_genes": list(dict.fromkeys(missing)), "warnings": notes.warnings}
     return table, found
+
+
+def _covariates(obs: pd.DataFrame, model: Model, notes: Notes) -> ndarray:
+    """With NaN for a sample that lacks one, or has a level that training had not."""
+    parts = [c.encode(obs[require_column(obs, c.name, "covariate")]) for c in model.covariates]
+    encoded = np.hstack([np.empty((len(obs), 0)), *parts])
+    is_lacking = np.isnan(encoded).any(axis=1)
+    if is_lacking.any():
+        pairs = zip(model.covariates, parts, strict=True)
+        needs = " and ".join(c.in_words for c, part in pairs if np.isnan(part).any())
+        if is_lacking.all():
+            raise InputError(f"The model needs {needs}, which no sample has.")
+        notes.warn(
+            f"The model needs {needs}. Samples that lack that get no prediction: "
+            f"{listed(obs.index[is_lacking], 5)}."
+        )
+    return encoded
 
 
 def _table(found: Classified, classes: list[str], samples: pd.Index) -> pd.DataFrame:
@@ -147,5 +180,9 @@ def _classify_block(
         nearest = given.by_class(values, covariates).argmax(axis=1)
         return Classified(by_class, np.full(by_class.shape, np.nan), nearest, ~withheld, withheld)
     probabilities = scorer.model.calibration.probabilities(by_class)
+    if (shares := handling.guessed_shares) is not None:
+        trust = min((1 - shares.max()) / _SURELY_A_CLASS, 1.0)
+        others = samples.called != shares.argmax()
+        probabilities[others] = trust * probabilities[others] + (1 - trust) / len(shares)
     unlike = scorer.fits_no_class(values, samples)
     return Classified(by_class, probabilities, samples.called, unlike, withheld)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy import ndarray
@@ -30,6 +30,7 @@ _DIGITS = {"training": 5, "cohorts": 5}  # they need no more, and would double t
 
 @dataclass(frozen=True)
 class Model:
+    has_classes: ClassVar[bool] = True  # that the user knows of
     classes: list[str]  # one for each score, then perhaps the reference or the rest
     scores: list[LinearModel]  # their genes are places in `gene_ids`
     mixer: Mixer

@@ -172,7 +172,8 @@ def validate_model(
     outcomes = outcomes_of_labels(labels, classes, model.members, notes)
     donors = None if donor is None else donor_codes(obs[require_column(obs, donor, "donor")])
     predictions, found = classify(adata, model, **how)
-    used, given = outcomes != MISSING, np.array([*labels.names, ""], object)[labels.codes]
+    used = (outcomes != MISSING) & found.is_scored
+    given = np.array([*labels.names, ""], object)[labels.codes]
     measured = figures(found.take(used), outcomes[used], None if donors is None else donors[used])
     metrics = pd.DataFrame(
         [
@@ -192,7 +193,7 @@ def validate_model(
     bands = calibration_bands(
         found.probabilities[rated], outcomes[rated], classes, balanced=model.calibration.balanced
     )
-    truth = np.where(used, np.array(classes, object)[outcomes], given)
+    truth = np.where(outcomes != MISSING, np.array(classes, object)[outcomes], given)
     called = np.where(found.withheld, "withheld", predictions["predicted"])
     predictions.insert(predictions.columns.get_loc("nearest") + 1, "label", given)
     return ValidationResult(

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy import ndarray
 
 from srdgene.errors import InputError
-from srdgene.messages import option
+from srdgene.messages import listed, option
 from srdgene.study.columns import MISSING, Levels, is_numeric, levels_of, named_like
 
 MAX_LEVELS = 500
@@ -46,32 +46,27 @@ class Covariate:
         return 1 if self.levels is None else len(self.levels)
 
     def encode(self, column: pd.Series) -> ndarray:
-        """Samples x `width`: the number, or an indicator for each level."""
+        """Samples x `width`: the number, or an indicator for each level. NaN if there is none."""
         if self.levels is None:
             values = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-            self._require(column, np.isfinite(values), "a number")
-            return values[:, None]
-        return np.eye(self.width)[self.codes(column)]
+            return np.where(np.isfinite(values), values, np.nan)[:, None]
+        return np.vstack([np.eye(self.width), np.full(self.width, np.nan)])[self.codes(column)]
 
     def codes(self, column: pd.Series) -> ndarray:
-        """Each sample's level; for a number, its band of quantiles."""
+        """Each sample's level, or `MISSING`; for a number, its band of quantiles."""
         if self.levels is None:
             ranks = column.rank(method="min").to_numpy(np.int64) - 1
             return ranks * int(np.clip(len(column) // _PER_STRATUM, 2, 5)) // len(column)
-        found = _levels(column)
-        self._require(column, found.codes != MISSING, "a value")
-        known = Levels(np.empty(0), self.levels, {})
-        if unseen := [name for name in found.names if known.find(name) is None]:
-            raise InputError(
-                f"The model has not seen {self.name} {', '.join(map(repr, unseen[:10]))}, so it "
-                f"cannot adjust for it. It knows: {', '.join(self.levels[:20])}."
-            )
-        return np.array([known.find(name) for name in found.names])[found.codes]
+        found, known = _levels(column), Levels(np.empty(0), self.levels, {})
+        places = [*map(known.find, found.names), None]
+        return np.array([MISSING if at is None else at for at in places])[found.codes]
 
-    def _require(self, column: pd.Series, present: ndarray, what: str) -> None:
-        if not present.all():
-            sample = column.index[present.argmin()]
-            raise InputError(f"Sample '{sample}' needs {what} for the covariate '{self.name}'.")
+    @property
+    def in_words(self) -> str:
+        """What a new sample must have."""
+        if self.levels is None:
+            return f"a number in '{self.name}'"
+        return f"one of {listed(self.levels, 20)} in '{self.name}'"
 
 
 def _levels(column: pd.Series) -> Levels:
@@ -80,7 +75,9 @@ def _levels(column: pd.Series) -> Levels:
 
 
 def has_value(column: pd.Series) -> ndarray:
-    return column.notna().to_numpy() if is_numeric(column) else _levels(column).codes != MISSING
+    if is_numeric(column):
+        return np.isfinite(column.to_numpy(np.float64, na_value=np.nan))
+    return _levels(column).codes != MISSING
 
 
 def encode_all(covariates: Sequence[Covariate], columns: Sequence[pd.Series]) -> ndarray | None:

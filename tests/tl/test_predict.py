@@ -89,8 +89,10 @@ def test_a_batch_is_adjusted_for_and_an_unseen_one_is_named(quick_select):
     result = quick_select(batched(0, ["A", "B"]), covariates="batch")
     new = batched(1, ["B", "B"])
     assert (sg.tl.predict(new, result)["predicted"] == new.obs["label"]).mean() > 0.9
-    with pytest.raises(sg.InputError, match="has not seen batch 'C'"):
-        sg.tl.predict(batched(1, ["A", "C"]), result)
+    partly_known = sg.tl.predict(batched(1, ["A", "C"]), result)
+    assert partly_known["score"].isna().tolist() == [False] * 50 + [True] * 50
+    with pytest.raises(sg.InputError, match="one of 'A', 'B' in 'batch'"):
+        sg.tl.predict(batched(1, ["C", "C"]), result)
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def align_at_shown_shares(given: Scorer, values: Matrix, covariates: ndarray) ->
         scorer, known = _settled(given, values[fit], covariates[fit], shares)
         scorer = replace(scorer, in_new_cluster=lambda *b: clusters.are_new(given.samples(*b)))
     else:
-        shares = _shares(_settled(given, values, covariates, training.shares)[1])
+        shares = shares_of(_settled(given, values, covariates, training.shares)[1])
         # Too large a share of a rare class bears itself out, so it is approached from below too.
         commonest = np.arange(len(shares)) == shares.argmax()
         scorer, known = _settled(given, values, covariates, (shares + commonest) / 2)
@@ -55,13 +55,13 @@ def _settled(
         scorer = align_at(shares, given, values[usable], covariates[usable])
         samples = scorer.samples(values, covariates)
         usable = ~scorer.model.training.is_novel(samples)
-        assumed, shares = shares, _shares(samples.take(usable))
+        assumed, shares = shares, shares_of(samples.take(usable))
         if np.allclose(shares, assumed, atol=0.002):
             break
     return scorer, samples.take(usable)
 
 
-def _shares(samples: Samples) -> ndarray:
+def shares_of(samples: Samples) -> ndarray:
     return np.eye(samples.by_class.shape[1])[samples.called].mean(axis=0)
 
 

@@ -9,7 +9,7 @@ from numpy import ndarray
 from srdgene.errors import InputError
 from srdgene.matrix import Matrix
 from srdgene.messages import Notes, option
-from srdgene.prediction.newdata.alignment import align_at, align_at_shown_shares
+from srdgene.prediction.newdata.alignment import align_at, align_at_shown_shares, shares_of
 from srdgene.prediction.newdata.centroids import Samples
 from srdgene.prediction.newdata.scorer import Scorer
 
@@ -23,6 +23,7 @@ _SOME_ALIKE = 0.2  # if so many samples are alike and show no shift, the others 
 class Handling(NamedTuple):
     scorer: Scorer
     is_withheld: bool = False
+    guessed_shares: ndarray | None = None  # of the classes, if the user did not vouch for them
 
 
 def decide(
@@ -36,16 +37,17 @@ def decide(
     training, samples = given.model.training, given.samples(values, covariates)
     shift = _shift_in_words(given, samples)
     most_fit_badly = can_align and np.quantile(training.novelty_of(samples), 0.25) > _MISFIT
-    unlike = f"{who} are not like the training's: {shift or 'most fit no class well'}."
+    unlike = f"{who} are not like the training's: {shift or 'most of them fit badly'}."
     if align == "no" and shift:
-        notes.warn(f"{unlike} With {no} each gets a class, even one of a new type; expect errors.")
+        notes.warn(f"{unlike} With {no} each is predicted, even one of a new type; expect errors.")
         return Handling(replace(given, model=given.model.with_novelty(limit=np.inf)))
     if align == "no" or (align == "auto" and not shift and not most_fit_badly):
         return Handling(given)
-    aligned = align_at_shown_shares(given, values, covariates)
+    has_classes = given.model.has_classes
+    aligned = align_at_shown_shares(given, values, covariates) if has_classes else None
     if align == "yes":
-        shares = "that their scores show" if aligned else "of the training"
-        notes.note(f"{who} were aligned to the model as one cohort, at the class shares {shares}.")
+        how = "at the class shares that their scores show" if aligned else "like the training's"
+        notes.note(f"{who} were aligned to the model as one cohort, {how}.")
         return Handling(aligned or align_at(training.shares, given, values, covariates))
     if aligned:
         notes.warn(
@@ -53,14 +55,17 @@ def decide(
             "each class is. So each prediction depends on the other samples; keep batches apart, "
             f"or use {no}."
         )
-        return Handling(aligned)
+        return Handling(aligned, guessed_shares=shares_of(aligned.samples(values, covariates)))
     if not shift:
         notes.warn(f"{unlike} For a whole cohort on another scale, use {yes}.")
         return Handling(given)
+    what, change = "classes", "how common each class is"
+    if not has_classes:
+        what, change = "predictions", "the outcome itself"
     notes.warn(
-        f"{unlike} Their classes are withheld, since that cannot be told from a change in how "
-        "common each class is; the scores still rank them. If they are a whole cohort, much like "
-        f"the training's, use {yes}."
+        f"{unlike} Their {what} are withheld, since that cannot be told from a change in {change}; "
+        "the scores still rank them. If they are a whole cohort, much like the training's, "
+        f"use {yes}."
     )
     ranking = align_at(training.shares, given, values, covariates) if can_align else given
     return Handling(ranking, is_withheld=True)

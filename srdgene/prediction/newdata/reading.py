@@ -123,12 +123,12 @@ def without_absent(model: Model, present: ndarray, notes: Notes) -> tuple[Model,
     added = np.maximum(after - before, 0) / variances
     power = float(np.mean((1 + added) ** -0.5))
     if power < _LEAST_POWER or left.min() < _LEAST_WEIGHT:
-        raise InputError(f"{lack}, and the rest cannot tell '{model.classes[left.argmin()]}'.")
+        outcome = f"'{model.classes[left.argmin()]}'" if model.has_classes else "the outcome"
+        raise InputError(f"{lack}, and the rest cannot tell {outcome}.")
     error = model.training.balanced_error
     least = 0.5 / model.training.centroids.n_samples  # fewer errors would not have shown
     expected = max(ndtr(power * ndtri(np.clip(error, least, 0.5))), error)
-    notes.warn(
-        f"{lack}; the others were weighted up. Expect a balanced error of about {expected:.1%}, "
-        f"against {error:.1%} with all genes."
-    )
+    cost = f"a balanced error of about {expected:.1%}, against {error:.1%} with all genes"
+    cost = cost if model.has_classes else "larger errors"
+    notes.warn(f"{lack}; the others were weighted up. Expect {cost}.")
     return replace(model, scores=scores).with_noise(1 / power), names

@@ -22,6 +22,7 @@ COVERAGE = 0.95
 class NumberModel(Model):
     """Its classes are the halves of the training's outcome, by which new data are compared."""
 
+    has_classes = False
     outcome: str
     number_scale: NumberScale
     levels: list[str] | None
@@ -50,6 +51,7 @@ class NumberModel(Model):
 class SurvivalModel(Model):
     """As `NumberModel`. The score is the log of the hazard, against the training's typical one."""
 
+    has_classes = False
     time: str
     cuts: ndarray  # between the risk groups: the thirds of the held-out scores
     horizon: float

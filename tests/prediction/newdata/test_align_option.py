@@ -83,11 +83,13 @@ def test_the_score_is_the_log_odds_of_the_first_class_in_another_unit(arrays, tr
     np.testing.assert_allclose(logit(table["probability_case"]), slope * table["score"], atol=1e-6)
 
 
-def test_a_small_group_in_a_shifted_cohort_is_found_with_or_without_the_users_word(arrays, trained):
+def test_a_small_group_in_a_shifted_cohort_is_confident_only_on_the_users_word(arrays, trained):
     new = arrays(2, 200, 0.12, shifted=True)
-    guessed, told = (sg.tl.predict(new, trained, align=word) for word in ("auto", "yes"))
-    pd.testing.assert_frame_equal(guessed, told)
-    assert (guessed["predicted"][new.obs["label"] == "case"] == "case").mean() > 0.9
+    cases = (new.obs["label"] == "case").to_numpy()
+    guessed, told = (sg.tl.predict(new, trained, align=word)[cases] for word in ("auto", "yes"))
+    assert guessed["predicted"].equals(told["predicted"])
+    assert (guessed["predicted"] == "case").mean() > 0.9
+    assert guessed["probability"].max() < 0.8 < told["probability"].median()
 
 
 def test_two_batches_of_one_class_are_not_taken_for_two_classes(arrays, trained):
