@@ -83,10 +83,7 @@ def write_html(
 
     Given what `tl.validate` returned, it writes the page of that comparison.
     """
-    from srdgene.report import validation
-
-    path = Path(path).expanduser()
-    page = _page(adata, key) if isinstance(adata, AnnData) else validation.to_html(adata).encode()
+    path, page = Path(path).expanduser(), _page(adata, key)
     if path.suffix.lower() not in (".html", ".htm"):  # it might be the data
         raise InputError(f"{path} must end in .html.")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -94,10 +91,15 @@ def write_html(
         draft.write_bytes(page)
 
 
-def _page(adata: AnnData, key: str) -> bytes:
-    from srdgene.report.page import to_html  # predict needs none of its imports
+def _page(result: "AnnData | ValidationResult", key: str) -> bytes:
+    # Each command loads only its own page's imports.
+    if isinstance(result, AnnData):
+        from srdgene.report import page
 
-    return to_html(adata, key).encode()
+        return page.to_html(result, key).encode()
+    from srdgene.report import validation
+
+    return validation.to_html(result).encode()
 
 
 def _json(value: Any, indent: int | None = None) -> bytes:

@@ -11,7 +11,7 @@ LONG = "CD4-positive, alpha-beta memory T cell of the lamina propria, "
 
 
 @pytest.fixture(scope="package")
-def study(marked_counts):
+def study(marked_counts, patients):
     """Results by name. They are shared, so a test that changes one must copy it."""
 
     @cache
@@ -45,8 +45,12 @@ def study(marked_counts):
             adata.obs.iloc[:6, 0] = np.roll(adata.obs.iloc[:6, 0], 1)
             adata.obs_names = "TCGA-AB-1234-01A-11R-A00Z-07_sequenced_again_" + adata.obs_names
             adata.var_names = "ENST00000456328.2|ENSG00000223972.5|$^$\n" + adata.var_names
+        elif name == "survival":
+            adata, options = patients(), options | {"time": "time", "event": "event"}
+        elif name == "number":
+            adata, options = patients(), options | {"outcome": "level"}
         sg.tl.select(adata, **options)
-        if name in ("two", "ten", "no signal", "long names"):
+        if name in ("two", "ten", "no signal", "long names", "survival", "number"):
             sg.tl.panel(adata, 4, n_repeats=1 + (name == "two"))
         return adata
 

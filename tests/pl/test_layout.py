@@ -11,9 +11,16 @@ from matplotlib.text import Text
 
 import srdgene as sg
 
+OWN_CASE = {"survival": "survival", "calibration": "survival", "predictions": "number"}
 FIGURES = [name for name in sg.pl.__all__ if name not in ("losses", "responses")]
+OF_ANY_OUTCOME = ["gene", "volcano", "frequency", "heatmap", "panel", "cv_curve"]
 CASES = {
-    **dict.fromkeys(["two", "ten", "no signal", "long names"], FIGURES),
+    **{
+        case: [name for name in FIGURES if name not in OWN_CASE]
+        for case in ["two", "ten", "no signal", "long names"]
+    },
+    "survival": ["survival", "calibration", *OF_ANY_OUTCOME],
+    "number": ["predictions", *OF_ANY_OUTCOME],
     "forty": ["confusion", "frequency", "heatmap", "margins", "roc"],
     "within": ["responses", "volcano", "frequency", "gene", "heatmap", "dotplot"],
     "reference": ["roc"],
@@ -58,7 +65,7 @@ def test_no_text_overlaps_or_is_cut_off(study, name, case, monkeypatch):
 
 @pytest.mark.parametrize("name", FIGURES)
 def test_draws_on_the_given_axes_and_changes_no_setting(study, name):
-    adata, settings = study("two"), matplotlib.rcParams.copy()
+    adata, settings = study(OWN_CASE.get(name, "two")), matplotlib.rcParams.copy()
     figure = Figure(figsize=(9, 4))
     left, right = figure.subplots(1, 2)
     assert plot(name, adata, ax=right) is right
@@ -76,11 +83,11 @@ def test_without_axes_it_makes_a_pyplot_figure():
 
 @pytest.mark.parametrize("name", FIGURES)
 def test_show_is_as_in_scanpy(study, name, monkeypatch):
-    shown = []
+    adata, shown = study(OWN_CASE.get(name, "two")), []
     monkeypatch.setattr(pyplot, "show", lambda: shown.append(pyplot.get_fignums()))
-    assert plot(name, study("two"), show=False).has_data() and not shown
+    assert plot(name, adata, show=False).has_data() and not shown
     pyplot.close("all")
-    assert plot(name, study("two"), show=True) is None and shown == [[1]]
+    assert plot(name, adata, show=True) is None and shown == [[1]]
     pyplot.close("all")
 
 

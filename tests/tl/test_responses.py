@@ -68,8 +68,8 @@ def test_the_reported_figure_and_the_intervals_hold_on_new_samples(outcome, pati
     low, high = summary["intervals"][metric]
     assert summary["response"]["by_chance"] < low < metrics[metric] < high
     if "time" in outcome:
-        np.testing.assert_allclose(
-            *found.calibration[["predicted", "observed"]].T.to_numpy(), atol=0.08
+        np.testing.assert_allclose(  # a third of 200 patients gives a share to within 0.06
+            *found.calibration[["predicted", "observed"]].T.to_numpy(), atol=0.15
         )
         assert found.calibration["risk_group"].tolist() == ["low", "middle", "high"]
     else:
@@ -132,9 +132,13 @@ def test_wrong_values_are_named_and_do_not_steer_the_model(patients, quick_selec
 
 def test_a_trend_does_not_rest_on_three_samples(patients, quick_select):
     adata = patients(n_samples=64, n_true=0)
-    adata.obs.iloc[:3, adata.obs.columns.get_loc("level")] = [5000, 9000, 15000]
     adata.X[:3, :20] += 3
-    assert len(selected(quick_select(adata, **NUMBER, model=False))) <= 1
+    others, p_values = adata.obs["level"].iloc[3:], []
+    for first in ([5000, 9000, 15000], [others.max()] * 3):
+        adata.obs["level"] = [*first, *others]
+        genes = sg.get.genes(quick_select(adata, **NUMBER, model=False))
+        p_values.append(genes.set_index("gene")["p_value"].sort_index())
+    assert np.abs(np.log10(p_values[0] / p_values[1])).max() < 0.5
 
 
 def test_a_skewed_number_is_logged_and_predicted_on_its_own_scale(patients, quick_select):
