@@ -189,7 +189,7 @@ def _speeds(name, X, y):
     theirs = run_r("speed", X, [y], lambdas=l1s)
     for part, title in {"path": "path", "tuned": "tuned model", "test": "gene test"}.items():
         if part in ours:
-            row[title] = f"{1000 * ours[part]:.0f} ms, {theirs[part][0] / ours[part]:.0f}x"
+            row[title] = f"{1000 * ours[part]:.0f} ms, {theirs[part].min() / ours[part]:.1f}x"
     return row | ({"path, Coxnet": f"{of_coxnet / ours['path']:.1f}x"} if is_survival(y) else {})
 
 

@@ -57,7 +57,7 @@ if (job == "test") {
 
 if (job == "speed") {
   y <- outcome()
-  save_array(seconds(function() cv.glmnet(X, y, family = family, alpha = 0.5)), "tuned")
+  save_array(seconds(function() cv.glmnet(X, y, family = family, alpha = 0.5, nfolds = 5)), "tuned")
   if (is_survival) {
     lambdas <- load_array("lambdas")
     save_array(seconds(function() glmnet(X, y, "cox", lambda = lambdas, standardize = FALSE)), "path")

@@ -1,5 +1,7 @@
 """A number against its prediction."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
@@ -7,12 +9,16 @@ from srdgene.charts.chart import BLUE, PALE, Axis, Chart, Line, Mark, Points, ar
 from srdgene.charts.choice import Result, evenly
 from srdgene.charts.labels import labels
 from srdgene.errors import InputError
-from srdgene.prediction.responses.models import NumberModel, model_from_json
+
+if TYPE_CHECKING:
+    from srdgene.prediction.responses.models import NumberModel
 
 _MOST_POINTS = 1000
 
 
 def predictions(result: Result) -> Chart:
+    from srdgene.prediction.responses.models import NumberModel, model_from_json  # loads numba
+
     if not isinstance(model := model_from_json(result.model), NumberModel):
         raise InputError("This figure needs a result of select with outcome=.")
     scale, samples = model.number_scale, result.stored["samples"]
@@ -20,7 +26,7 @@ def predictions(result: Result) -> Chart:
     return predictions_of(table, model, "Held-out predictions")
 
 
-def predictions_of(table: pd.DataFrame, model: NumberModel, title: str) -> Chart:
+def predictions_of(table: pd.DataFrame, model: "NumberModel", title: str) -> Chart:
     """`table` has the `outcome` and its `predicted` value as numbers, and perhaps `suspect`."""
     n, (name,) = len(table), labels([model.outcome], 20)
     is_suspect = np.asarray(table.get("suspect", np.zeros(n, bool)))
