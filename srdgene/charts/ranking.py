@@ -144,8 +144,10 @@ def _effects(result: Result, genes: pd.DataFrame) -> tuple[ndarray, str]:
     changes = genes["log2_fold_change"].to_numpy(float)
     if not np.nan_to_num(changes).any() and "mean_in" in genes:  # scaling has lost them
         return (genes["mean_in"] - genes["mean_out"]).to_numpy(), "Difference of the means"
-    per_unit = f", per unit of {labels([result.column], 16)[0]}" if result.response else ""
-    return changes, f"Log₂ fold change{per_unit}"
+    if not result.response:
+        return changes, "Log₂ fold change"
+    step = f"{result.response['step']} of {labels([result.column], 16)[0]}"
+    return changes, f"Log₂ fold change, per {step}"
 
 
 def _near(across: ndarray, up: ndarray, reach: int) -> ndarray:

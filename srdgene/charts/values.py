@@ -93,7 +93,8 @@ def dotplot(
     size = (max(12 * len(genes), 190), max(16 * len(classes), 160))
     scale = ColourScale("Mean z-score", (-limit, limit), DIVERGING)
     note = sampling_note(expression, len(values))
-    title, y = f"Expression by class: {which}", named_axis(classes, falling=True)
+    title = f"Expression by {'outcome' if result.response else 'class'}: {which}"
+    y = named_axis(classes, falling=True)
     return Chart(title, x, y, marks, size, scale, note=note, blocks=blocks)
 
 

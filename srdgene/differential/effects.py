@@ -17,7 +17,7 @@ _PRIOR_READS = 2.0  # added to each side's total
 
 
 class Effects(NamedTuple):
-    change: ndarray  # the log2 fold change, by gene; of a number, for each unit of it
+    change: ndarray  # the log2 fold change, by gene; of a number, for each of its `steps`
     half_width: ndarray  # of its 95% interval
     means: ndarray  # side x gene
 

@@ -32,7 +32,7 @@ def trend_tester(response: Response, units: Units) -> tuple[Tester, ndarray, flo
         hazards = HazardTest(own, units.nuisance.basis)
         return _HazardTester(units, hazards=hazards), own.residuals(hazards.offsets), 1.0
     label = own.residuals() - own.residuals().mean()
-    # What is tested may be a log, or drawn in. It is then an instrument for the number itself.
+    # What is tested may be drawn in. It is then an instrument for the number itself.
     free = units.nuisance.remove(label)
-    per_unit = (free @ free + 1e-12) / (np.abs(free @ own.values) + 1e-12)
+    per_unit = (free @ free + 1e-12) / (np.abs(free @ own.steps) + 1e-12)
     return Tester(units), label, per_unit * response.gap_of_halves

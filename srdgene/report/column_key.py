@@ -75,7 +75,8 @@ def _rank(result: Result) -> str:
 
 def _of_response(result: Result, subject: str) -> dict[str, str]:
     upper, lower = (f"the {half} half of {subject}" for half in ("upper", "lower"))
-    change = f"The trend for each unit of {subject}: 1 is twice as much, and −1 is half."
+    step = (result.response or {}).get("step")
+    change = f"The trend for each {step} of {subject}: 1 is twice as much, and −1 is half."
     if result.is_survival:
         upper, lower, change = "those with an early event", "the others", "Empty, for survival."
     return {

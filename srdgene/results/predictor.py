@@ -43,12 +43,11 @@ def predictor_section(
     scores = np.empty((len(outcome.rows), pooled.shape[1]))
     scores[setup.values.pool] = pooled
     _score_outside_pool(setup, predictor, scores)
-    figures = performance(setup, predictor.splits, predictor.scores, mixed=True)
-    summary = {
+    figures = {
         "error_of": f"cross-fitted {study.loss.method}, the saved model",
-        **figures,
-        "n_repeats": plan.n_predictor_repeats,
+        **performance(setup, predictor.splits, predictor.scores, mixed=True),
     }
+    summary = figures | {"n_repeats": plan.n_predictor_repeats}
     if isinstance(outcome, Response) and isinstance(model, ResponseModel):
         section = Section(summary={"predictor": summary, **figures})
         section |= response_section(setup, outcome, model, scores[:, 0], notes)

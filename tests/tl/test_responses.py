@@ -149,6 +149,9 @@ def test_a_skewed_number_is_logged_and_predicted_on_its_own_scale(patients, quic
     samples = sg.get.samples(run)
     assert np.median(samples["predicted"] / samples["outcome"]) == pytest.approx(1, abs=0.25)
     assert (samples["predicted_low"] > 0).all() and figure(run) > 0.6
+    per_doubling = np.polyfit(np.log2(adata.obs["level"]), adata.X, 1)[0]
+    genes = sg.get.genes(run, extra=True).sort_values("position")
+    np.testing.assert_allclose(genes["log2_fold_change"], per_doubling, atol=1e-5)
     as_given = quick_select(adata, **NUMBER, outcome_scale="linear", model=False)
     assert not sg.get.summary(as_given)["response"]["logged"]
 

@@ -32,8 +32,8 @@ def calibration_in_words(table: pd.DataFrame, horizon: float) -> str:
     misses = np.maximum(known["low"] - known["predicted"], known["predicted"] - known["high"])
     if misses.max() <= _NEAR_ENOUGH:
         return (
-            f"The chances of no event by a time of {horizon:,g} held: in each risk group they lay "
-            f"within chance and {100 * _NEAR_ENOUGH:.0f} points of what was seen."
+            f"The chances of no event by a time of {horizon:,g} held: in no risk group did they "
+            f"miss by more than luck explains, give or take {100 * _NEAR_ENOUGH:.0f} points."
         )
     worst = known.iloc[int(np.argmax(misses))]
     return (

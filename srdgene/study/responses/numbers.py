@@ -96,6 +96,11 @@ class Numbers(Response):
     def standardised(self) -> ndarray:
         return self.scale.to_scores(self.values)
 
+    @property
+    def steps(self) -> ndarray:
+        offset = self.scale.log_offset
+        return self.values if offset is None else np.log2(self.values + offset)
+
     @cached_property
     def _tamed(self) -> ndarray:
         return tamed(self.standardised)
@@ -151,7 +156,8 @@ class Numbers(Response):
             return pd.Categorical.from_codes(codes, [f"{value:.10g}" for value in distinct])
         cuts = np.quantile(self.values, [1 / 3, 2 / 3], method="lower")
         ends = np.unique([0, *np.searchsorted(distinct, cuts, "right"), len(distinct)])
-        names = [f"{distinct[a]:.4g} to {distinct[b - 1]:.4g}" for a, b in pairwise(ends)]
+        short = [f"{float(f'{value:.4g}'):,.10g}" for value in distinct]
+        names = [f"{short[a]} to {short[b - 1]}" for a, b in pairwise(ends)]
         return pd.Categorical(
             np.array(names)[np.searchsorted(ends, codes, "right") - 1], list(dict.fromkeys(names))
         )
@@ -160,10 +166,14 @@ class Numbers(Response):
         return {"outcome": self.values}
 
     def summary(self) -> dict[str, Any]:
+        step = "level" if self.levels else "unit"
+        if self.scale.log_offset is not None:
+            step = "doubling"
         return {
             "subject": f"'{self.name}'",
             "sides": [f"samples with a higher '{self.name}'", "those with a lower one"],
             "by_chance": 0,
             "levels": self.levels,
             "logged": self.scale.log_offset is not None,
+            "step": step,
         }

@@ -70,8 +70,13 @@ class Response(Classes, ABC):
         return np.unique(self.values, return_inverse=True)[1]
 
     @property
+    def steps(self) -> ndarray:
+        """The values, in the unit that a trend is given for."""
+        return self.values
+
+    @property
     def gap_of_halves(self) -> float:
-        return float(np.diff(np.bincount(self.codes, self.values) / self.sizes)[0])
+        return float(np.diff(np.bincount(self.codes, self.steps) / self.sizes)[0])
 
     @abstractmethod
     def is_donors_own(self, donors: ndarray) -> bool:
