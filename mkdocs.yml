@@ -14,6 +14,8 @@ nav:
       - tasks/small-groups.md
       - tasks/paired-samples.md
       - tasks/two-factors.md
+      - tasks/survival.md
+      - tasks/number.md
       - tasks/pathways.md
       - tasks/wrong-labels.md
       - tasks/another-cohort.md
@@ -21,9 +23,10 @@ nav:
       - tasks/naming-cells.md
       - tasks/panel.md
       - tasks/screen.md
-  - Look-up: [cli.md, results.md, decisions.md, prediction.md, formats.md, figures.md, estimators.md, api.md]
-  - How it works: [method.md, gene-test.md, gene-list.md, defaults.md, accuracy.md, prediction-benchmarks.md, paper.md, performance.md]
-  - architecture.md
+  - Look-up: [cli.md, results.md, decisions.md, prediction.md, formats.md, figures.md, long-runs.md, estimators.md, api.md]
+  - How it works: [method.md, gene-test.md]
+  - How well it works: [benchmarks.md, benchmark-methods.md, paper.md]
+  - For contributors: [architecture.md, solver.md]
 plugins:
   - search
   - mkdocstrings:

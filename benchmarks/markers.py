@@ -40,9 +40,9 @@ def clustered(adata, *, scale=True, resolution=1.0):
     return work.obsm["X_pca"]
 
 
-def quality(logs, groupby, key):
+def quality(logs, groupby, names):
     """Of each class's first genes: the share that is highest there, and of its cells with them."""
-    names, highest, detected = pd.DataFrame(logs.uns[key]["names"][:TOP]), [], []
+    highest, detected = [], []
     for group, genes in names.items():
         values = logs[:, genes].to_df()
         highest += list(values.groupby(logs.obs[groupby], observed=True).mean().idxmax() == group)
@@ -62,11 +62,14 @@ def specific(options):
             counts.obs["leiden"], counts.uns["leiden"] = logs.obs["leiden"], logs.uns["leiden"]
         for groupby in [column for column in ("label", "leiden") if column in logs.obs]:
             sg.tl.select(counts, groupby)
-            logs.uns["srdgene"] = counts.uns["srdgene"]
+            logs.uns["by statistic"] = counts.uns["srdgene"]
             sc.tl.rank_genes_groups(logs, groupby, method="wilcoxon", key_added="Wilcoxon")
             cosg.cosg(logs, groupby=groupby, key_added="COSG", n_genes_user=TOP)
-            row = {key: quality(logs, groupby, key) for key in ("srdgene", "Wilcoxon", "COSG")}
             firsts = sg.get.genes(counts).query(f"rank <= {TOP}")
+            names = {"srdgene": firsts.pivot(index="rank", columns="group", values="gene")}
+            for key in ("by statistic", "Wilcoxon", "COSG"):
+                names[key] = pd.DataFrame(logs.uns[key]["names"][:TOP])
+            row = {key: quality(logs, groupby, own) for key, own in names.items()}
             rows.append(
                 {
                     "data": name,

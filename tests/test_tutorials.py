@@ -21,6 +21,7 @@ CLAIMS = {
     ],
     "2_markers": [r"classes have genes that tell them from the rest", r"CD79A \(CD19\+ B\)"],
     "3_two_cohorts": [r"Suspects: +A05 A23 A41 A66\n", r"were aligned", r"balanced error 0\.0"],
+    "4_survival": [r"probes are associated with survival", r"not shown to add.*a gain of 0\.0"],
 }
 
 
