@@ -14,7 +14,7 @@ from scipy.special import beta
 from srdgene.errors import InputError
 from srdgene.study.responses.response import Derivatives, Figure, Response
 
-_FEW, _MUCH = 0.05, 0.4  # of a bell curve, the outermost 5% hold 0.28 of the variance
+_FEW, _MOST = 0.05, 0.5  # of a bell curve, the outermost 5% hold 0.28 of the variance
 _MOST_BANDS = 8
 _BETWEEN_DONORS = 0.9  # of the variance; with more, a donor's own samples hardly differ
 _RIGHT_TAILS, _WRONG_TAILS, _MIXTURE_STEPS = 10.0, 3.0, 15  # the tails are Student's
@@ -28,11 +28,11 @@ def _density(values: ndarray, scale: float, df: float) -> ndarray:
 
 
 def tamed(values: ndarray) -> ndarray:
-    """If a few values hold much of the variance, they are drawn in to the nearest others."""
+    """If a few values hold most of the variance, they are drawn in to the nearest others."""
     ordered, n_few = np.sort(values), round(_FEW * len(values))
     squares = np.sort((values - np.median(values)) ** 2)[::-1]
     low, high = ordered[n_few], ordered[-1 - n_few]
-    if squares[:n_few].sum() > _MUCH * squares.sum() and low < high:
+    if squares[:n_few].sum() > _MOST * squares.sum() and low < high:
         return values.clip(low, high)
     return values
 
