@@ -56,9 +56,13 @@ def our_predictions(X, outcomes, train):
     return np.column_stack([estimator.fit(X[own], y[own]).predict(X) for y, own in pairs])
 
 
+def _chosen(tasks, options):
+    return [task for task in tasks if options.only in task.name]
+
+
 def accuracy(options):
     rows = []
-    for name, X, y, _ in tasks(options.data):
+    for name, X, y, _ in _chosen(tasks(options.data), options):
         train = training_sets(len(y), options.repeats)
         found = {"srdgene": our_predictions(X, [y] * train.shape[1], train)}
         found |= run_r("predict", X, [y], train=train)
@@ -80,7 +84,8 @@ def swapped(options):
     rows = []
     logged = number_task("liver_toxicity", "alt", options.data)
     logged = logged._replace(name="liver_toxicity, log of alt", y=np.log(logged.y))
-    for name, X, y, _ in [*(t for t in tasks(options.data) if not is_survival(t.y)), logged]:
+    numbers = [task for task in tasks(options.data) if not is_survival(task.y)]
+    for name, X, y, _ in _chosen([*numbers, logged], options):
         train, rng = training_sets(len(y), options.repeats), np.random.default_rng(0)
         outcomes = [_with_swaps(y, own, rng) for own in train.T]
         found = {"srdgene": our_predictions(X, outcomes, train)}
@@ -223,6 +228,12 @@ def growth(_):
 
 if __name__ == "__main__":
     parts = ["accuracy", "swapped", "permuted", "clinical", "cohorts", "speed", "growth"]
-    chosen = arguments(__doc__, parts, repeats=(3, "of five folds"), runs=(100, "for each rate"))
+    chosen = arguments(
+        __doc__,
+        parts,
+        repeats=(3, "of five folds"),
+        runs=(100, "for each rate"),
+        only=("", "part of a study's name, for accuracy and swapped"),
+    )
     for part in chosen.parts:
         globals()[part](chosen)

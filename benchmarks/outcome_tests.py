@@ -109,7 +109,7 @@ def our_q_values(row, X, y, other, rng):
 
 
 def rates(options):
-    for kind in ("survival", "number", "skewed number"):
+    for kind in options.kinds.split(","):
         table = []
         for row in ROWS[1:3] if kind == "skewed number" else ROWS:
             rng = np.random.default_rng(0)
@@ -156,6 +156,11 @@ def _summed_up(kind, row, selected):
 
 
 if __name__ == "__main__":
-    chosen = arguments(__doc__, ["agreement", "rates"], runs=(200, "for each row"))
+    chosen = arguments(
+        __doc__,
+        ["agreement", "rates"],
+        runs=(200, "for each row"),
+        kinds=("survival,number,skewed number", "of outcome, for the rates"),
+    )
     for part in chosen.parts:
         globals()[part](chosen)
