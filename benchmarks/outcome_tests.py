@@ -66,7 +66,7 @@ def agreement(options):
 def drawn_outcome(kind, risk, n_events, rng):
     if kind == "number":
         return risk + rng.standard_normal(len(risk))
-    if kind == "skewed number":
+    if kind == "skewed":
         return np.exp(risk + rng.standard_normal(len(risk)))
     times, ends = rng.exponential(np.exp(-risk)), rng.uniform(size=len(risk))
     ends *= np.sort(times / ends)[n_events - 1] * (1 + 1e-9)
@@ -111,7 +111,7 @@ def our_q_values(row, X, y, other, rng):
 def rates(options):
     for kind in options.kinds.split(","):
         table = []
-        for row in ROWS[1:3] if kind == "skewed number" else ROWS:
+        for row in ROWS[1:3] if kind == "skewed" else ROWS:
             rng = np.random.default_rng(0)
             source = filled_with_means(densified(load(row.study, options.data).X))
             source = source[:, (source != 0).mean(axis=0) > 0.25]
@@ -160,7 +160,7 @@ if __name__ == "__main__":
         __doc__,
         ["agreement", "rates"],
         runs=(200, "for each row"),
-        kinds=("survival,number,skewed number", "of outcome, for the rates"),
+        kinds=("survival,number,skewed", "of outcome, for the rates"),
     )
     for part in chosen.parts:
         globals()[part](chosen)
