@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from srdgene.prediction.model import Model
-from srdgene.prediction.newdata.sizes import Sizer
+from srdgene.prediction.newdata.sizes import Sizer, at_sizes
 from srdgene.study.sampling import cap_each
 from srdgene.study.setup import Setup
 from srdgene.values.cohorts import AlignedSource
@@ -26,4 +26,9 @@ def with_sizer(model: Model, setup: Setup) -> Model:
         rows, source = rows[source.codes[rows] == 0], source.raw
     parts = [(densified(b[:, genes]), transform.sizes(b)) for _, b in source.blocks(rows)]
     raw, sizes = (np.concatenate(part).astype(np.float64) for part in zip(*parts, strict=True))
-    return replace(model, sizer=Sizer.of(genes, raw[sizes > 0], sizes[sizes > 0]))
+    raw, sizes = raw[sizes > 0], sizes[sizes > 0]
+    sizer, estimated = Sizer.of(genes, raw, sizes)
+    errors = np.nan_to_num(at_sizes(raw, estimated, transform) - at_sizes(raw, sizes, transform))
+    added = [np.var(errors[:, np.searchsorted(genes, s.genes)] @ s.coef) for s in model.scores]
+    power = (1 + np.mean(added) / model.training.centroids.score_variance) ** -0.5
+    return replace(model, sizer=replace(sizer, power=float(power)))

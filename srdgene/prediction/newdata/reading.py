@@ -74,7 +74,7 @@ def scorers(model: Model, match: Match, sample: Matrix, notes: Notes) -> list[Sc
         except InputError as refusal:
             refusals.append(refusal)
             continue
-        transform = _transform(model, cohort.transform or model.transform, columns >= 0, notes)
+        transform = _transform(model, cohort.transform or model.transform, columns >= 0)
         found.append(Scorer(model, columns, transform, cohort.gains, cohort.offsets))
     if found:
         return found
@@ -85,19 +85,19 @@ def scorers(model: Model, match: Match, sample: Matrix, notes: Notes) -> list[Sc
     return [Scorer(model, columns, own, as_trained.gains, as_trained.offsets)]
 
 
-def _transform(
-    model: Model, transform: Transform, present: ndarray, notes: Notes
-) -> Callable[[Matrix], Matrix]:
-    lacks_sizes = model.needs_most_genes and present.mean() < _MIN_SHARED_GENES
-    if not lacks_sizes or not transform.normalises:
+def _transform(model: Model, transform: Transform, present: ndarray) -> Callable[[Matrix], Matrix]:
+    if not _lacks_sizes(model, present) or not transform.normalises:
         return transform.restricted(present)
     if model.sizer is None:
         raise InputError(
             f"The model normalises each sample over {len(present):,} genes, and the data have only "
             f"{present.sum():,} of them. For a targeted assay, pick a panel and use its model."
         )
-    notes.warn("Each sample's depth or brightness was estimated from the panel's genes.")
     return partial(model.sizer.transformed, present=present, transform=transform)
+
+
+def _lacks_sizes(model: Model, present: ndarray) -> bool:
+    return model.needs_most_genes and bool(present.mean() < _MIN_SHARED_GENES)
 
 
 def without_absent(model: Model, present: ndarray, notes: Notes) -> tuple[Model, list[str]]:
@@ -107,8 +107,6 @@ def without_absent(model: Model, present: ndarray, notes: Notes) -> tuple[Model,
     """
     genes = model.used_genes
     lost = model.gene_weights * ~present[genes]
-    if present[genes].all():
-        return model, []
     order = np.argsort(-lost.sum(axis=0), kind="stable")[: int((~present[genes]).sum())]
     names, left = [model.gene_ids[gene] for gene in genes[order]], 1 - lost.sum(axis=1)
     lack = f"The data lack {len(names):,} of the model's genes, or hold no value for them"
@@ -125,10 +123,16 @@ def without_absent(model: Model, present: ndarray, notes: Notes) -> tuple[Model,
     if power < _LEAST_POWER or left.min() < _LEAST_WEIGHT:
         outcome = f"'{model.classes[left.argmin()]}'" if model.has_classes else "the outcome"
         raise InputError(f"{lack}, and the rest cannot tell {outcome}.")
+    causes = [f"{lack}; the others were weighted up."] if names else []
+    if model.sizer is not None and _lacks_sizes(model, present):
+        power *= model.sizer.power
+        causes.append("Each sample's depth or brightness was estimated from the panel's genes.")
+    if not causes:
+        return model, names
     error = model.training.balanced_error
     least = 0.5 / model.training.centroids.n_samples  # fewer errors would not have shown
     expected = max(ndtr(power * ndtri(np.clip(error, least, 0.5))), error)
     cost = f"a balanced error of about {expected:.1%}, against {error:.1%} with all genes"
     cost = cost if model.has_classes else "larger errors"
-    notes.warn(f"{lack}; the others were weighted up. Expect {cost}.")
-    return replace(model, scores=scores).with_noise(1 / power), names
+    notes.warn(f"{' '.join(causes)} Expect {cost}.")
+    return replace(model, scores=scores).with_noise(1 / max(power, 0.1)), names
