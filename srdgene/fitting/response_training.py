@@ -59,7 +59,7 @@ class ResponseSet(TrainingSet):
 
     def plausible(self, scores: ndarray, trusted: ndarray) -> ndarray:
         predicted = self.joint(scores, trusted)(scores, self.clinical)
-        return self.response.suspect_scores(predicted, self.settings.wrong_labels) < 0.5
+        return self.response.chances_of_wrong(predicted, self.settings.wrong_labels) < 0.5
 
     def joint(
         self, scores: ndarray, trusted: ndarray | float = 1.0, most_spread: float = np.inf

@@ -130,6 +130,12 @@ def test_wrong_values_are_named_and_do_not_steer_the_model(patients, quick_selec
     assert errors[0] < 17 and errors[0] < 0.7 * errors[1]  # the truth leaves 14
 
 
+def test_right_grades_that_the_genes_hardly_show_are_no_suspects(quick_select):
+    for seed in range(3):
+        run = quick_select(sg.datasets.breast(), outcome="grade", n_folds=10, rng=seed)
+        assert not sg.get.samples(run)["suspect"].any()
+
+
 def test_a_trend_does_not_rest_on_three_samples(patients, quick_select):
     adata = patients(n_samples=64, n_true=0)
     adata.X[:3, :20] += 3

@@ -18,6 +18,7 @@ _FEW, _MOST = 0.05, 0.5  # of a bell curve, the outermost 5% hold 0.28 of the va
 _MOST_BANDS = 8
 _BETWEEN_DONORS = 0.9  # of the variance; with more, a donor's own samples hardly differ
 _RIGHT_TAILS, _WRONG_TAILS, _MIXTURE_STEPS = 10.0, 3.0, 15  # the tails are Student's
+_PLAINLY = 2.0  # a gain in the log-likelihood that right values reach in about 2% of studies
 _LEAST_NOISE = 0.1  # in SDs of the number
 
 
@@ -115,21 +116,30 @@ class Numbers(Response):
     def derivatives(self, scores: ndarray, weights: ndarray) -> Derivatives:
         return Derivatives(weights * (scores - self._tamed), lambda terms: weights[:, None] * terms)
 
+    def chances_of_wrong(self, scores: ndarray, ceiling: float) -> ndarray:
+        return self._mixture(scores, ceiling)[0]
+
     def suspect_scores(self, scores: ndarray, ceiling: float) -> ndarray:
-        """A right value lies near its score. A wrong one is any other sample's, or a slip."""
+        """As for labels: unless some values are plainly wrong, these only order the samples."""
+        (chances, fit), (_, fit_if_right) = (self._mixture(scores, most) for most in (ceiling, 0))
+        return chances if fit - fit_if_right > _PLAINLY else chances * ceiling
+
+    def _mixture(self, scores: ndarray, ceiling: float) -> tuple[ndarray, float]:
+        """Each value's chance to be wrong, and the log-likelihood.
+
+        A right value lies near its score. A wrong one is any other sample's, or a slip.
+        """
         residuals, share = self.standardised - scores, ceiling / 2
-        if not ceiling:
-            return np.zeros(len(scores))
         if_wrong = _density(self.standardised, 1.0, _WRONG_TAILS)
         noise = np.median(np.abs(residuals)) / 0.7
         for _ in range(_MIXTURE_STEPS):
             noise = max(noise, _LEAST_NOISE)
-            if_right = _density(residuals, noise, _RIGHT_TAILS)
-            wrong = share * if_wrong / (share * if_wrong + (1 - share) * if_right)
+            either = share * if_wrong + (1 - share) * _density(residuals, noise, _RIGHT_TAILS)
+            wrong = share * if_wrong / either
             share = min(wrong.mean(), ceiling)
             weights = (1 - wrong) * (_RIGHT_TAILS + 1) / (_RIGHT_TAILS + (residuals / noise) ** 2)
             noise = np.sqrt(weights @ residuals**2 / weights.sum())
-        return wrong
+        return wrong, float(np.log(either).sum())
 
     def figure(
         self, scores: ndarray, folds: ndarray | int = 0, weights: ndarray | float = 1.0

@@ -94,9 +94,13 @@ class Response(Classes, ABC):
         ones = np.ones(len(self.values))
         return -self.derivatives(scores * ones, ones).slopes
 
-    def suspect_scores(self, scores: ndarray, ceiling: float) -> ndarray:
-        """The chance that each value is wrong, given held-out scores and the most that may be."""
+    def chances_of_wrong(self, scores: ndarray, ceiling: float) -> ndarray:
+        """Of each value, given held-out scores and the largest share that may be wrong."""
         return np.zeros(len(scores))
+
+    def suspect_scores(self, scores: ndarray, ceiling: float) -> ndarray:
+        """Those chances, as far as the user should be told of them."""
+        return self.chances_of_wrong(scores, ceiling)
 
     @abstractmethod
     def figure(
