@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 from scipy.special import logsumexp
-from scipy.stats import norm
 
 from srdgene.matrix import Matrix
 from srdgene.prediction.newdata.centroids import Centroids, Samples, known_means
@@ -67,6 +66,8 @@ def shares_of(samples: Samples) -> ndarray:
 
 def _form_groups(samples: Samples) -> bool:
     """Whether the scores' main axis shows the classes, rather than one cloud that was cut up."""
+    from scipy.stats import norm  # slow to import
+
     centred = samples.by_class - samples.by_class.mean(axis=0)
     along = centred @ np.linalg.svd(centred, full_matrices=False)[2][0]
     _, groups, sizes = np.unique(samples.called, return_inverse=True, return_counts=True)
