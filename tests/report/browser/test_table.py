@@ -142,8 +142,10 @@ def test_with_within_a_gene_opens_by_level(open_report, by_cell_type, column):
 
 def test_with_cohorts_a_gene_opens_to_its_effect_in_each(open_report, three_cohorts, column):
     page, errors = open_report(three_cohorts), sg.get.cohorts(three_cohorts)
-    shown = numbers(column(page, "Balanced error", "#cohort-errors"))
-    assert shown == pytest.approx(list(100 * errors["balanced_error"]), abs=0.051)
+    texts, known = column(page, "Balanced error", "#cohort-errors"), errors["balanced_error"]
+    assert [text == "–" for text in texts] == list(known.isna()) and known.notna().any()
+    shown = numbers([text for text in texts if text != "–"])
+    assert shown == pytest.approx(list(100 * known.dropna()), abs=0.051)
     for name, agrees in [("gene1", "no"), ("gene2", "yes")]:
         page.fill("#search", name)
         assert column(page, "Same direction in all cohorts")[0] == agrees
