@@ -180,6 +180,7 @@ class Model:
         yield "gene_keys", all(len(names) == n_genes for names in self.gene_keys.values())
         if (z := self.sizer) is not None:
             yield "sizer", by_gene(z.genes, z.floors, z.means, z.weights) and all(z.floors > 0)
+            yield "sizer", 0 <= z.power <= 1
         yield "cohorts", bool(self.cohorts) == (self.cohort_column is not None)
         for c in self.cohorts:
             yield "cohorts", c.gains.shape == c.offsets.shape == (n_genes,)
