@@ -31,7 +31,8 @@ def trend_tester(response: Response, units: Units) -> tuple[Tester, ndarray, flo
     if isinstance(own, Survival):
         hazards = HazardTest(own, units.nuisance.basis)
         return _HazardTester(units, hazards=hazards), own.residuals(hazards.offsets), 1.0
-    label = own.residuals() - own.residuals().mean()
+    residuals = own.residuals()
+    label = residuals - residuals.mean()
     # What is tested may be drawn in. It is then an instrument for the number itself.
     free = units.nuisance.remove(label)
     per_unit = (free @ free + 1e-12) / (np.abs(free @ own.steps) + 1e-12)

@@ -94,7 +94,9 @@ def numbers_study(
 ) -> tuple[Study, Numbers]:
     X, y = validate_data(estimator, X, y, y_numeric=True, **_FOR_A_RESPONSE)
     weights = _weights(y, sample_weight, None)
-    numbers = Numbers.of("y", rows := _weighted(weights), y[rows].astype(np.float64))
+    numbers = Numbers.of(
+        "y", rows := np.flatnonzero(_has_weight(weights)), y[rows].astype(np.float64)
+    )
     return _response_study(estimator, X, numbers, weights, groups, **settings), numbers
 
 
@@ -104,7 +106,7 @@ def survival_study(
     times, events = times_and_events(y)
     X, times = validate_data(estimator, X, times, **_FOR_A_RESPONSE)
     weights = _weights(times, sample_weight, None)
-    check_events(events[rows := _weighted(weights)], "y")
+    check_events(events[rows := np.flatnonzero(_has_weight(weights))], "y")
     survival = Survival.of("y", rows, times[rows], events[rows])
     return _response_study(estimator, X, survival, weights, groups, **settings)
 
@@ -119,10 +121,10 @@ def _response_study(
     return _study(estimator, X, outcome, weights[rows], donors, balanced=False, **settings)
 
 
-def _weighted(weights: ndarray) -> ndarray:
+def _has_weight(weights: ndarray) -> ndarray:
     if not weights.any():
         raise InputError("Every sample's weight is zero.")
-    return np.flatnonzero(weights)
+    return weights > 0
 
 
 def check_arguments(
@@ -132,7 +134,7 @@ def check_arguments(
     X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=dtype)
     check_classification_targets(y)
     weights = _weights(y, sample_weight, estimator.class_weight)
-    kept = np.isin(np.arange(len(y)), _weighted(weights))
+    kept = _has_weight(weights)
     classes, places = np.unique(y[kept], return_inverse=True)
     if len(classes) < 2:
         raise InputError("Two classes or more are needed, and the samples have only one class.")

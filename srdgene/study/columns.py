@@ -68,6 +68,11 @@ class Levels:
             return self.names.index(as_text(value))
         return next((at for at, n in enumerate(self.names) if folded(n) == folded(value)), None)
 
+    def codes_in(self, known: list[str]) -> ndarray:
+        """Each sample's place among the `known` names, or `MISSING`."""
+        places = map(Levels(np.empty(0), known, {}).find, self.names)
+        return np.array([MISSING if at is None else at for at in [*places, None]])[self.codes]
+
     def require(self, value: object, what: object) -> int:
         code = self.find(value)
         if code is None:

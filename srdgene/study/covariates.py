@@ -57,9 +57,7 @@ class Covariate:
         if self.levels is None:
             ranks = column.rank(method="min").to_numpy(np.int64) - 1
             return ranks * int(np.clip(len(column) // _PER_STRATUM, 2, 5)) // len(column)
-        found, known = _levels(column), Levels(np.empty(0), self.levels, {})
-        places = [*map(known.find, found.names), None]
-        return np.array([MISSING if at is None else at for at in places])[found.codes]
+        return _levels(column).codes_in(self.levels)
 
     @property
     def in_words(self) -> str:

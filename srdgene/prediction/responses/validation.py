@@ -15,7 +15,7 @@ from srdgene.prediction.intervals import Estimate, normal_interval, share
 from srdgene.prediction.responses.calibration import calibration_at, calibration_in_words
 from srdgene.prediction.responses.models import COVERAGE, NumberModel, ResponseModel, SurvivalModel
 from srdgene.prediction.validation import ValidationResult
-from srdgene.study.columns import MISSING, Levels, levels_of, named_values, require_column
+from srdgene.study.columns import MISSING, levels_of, named_values, require_column
 from srdgene.study.evidence.search import donor_codes
 from srdgene.study.options import event_of
 from srdgene.study.responses.events import read_events
@@ -138,12 +138,8 @@ def _known_numbers(column: pd.Series, model: NumberModel) -> ndarray:
                 f"The model is of a log, and '{column.name}' goes down to {np.nanmin(values):g}."
             )
         return values
-    found, order = (
-        levels_of(column, keep=named_values(model.levels)),
-        Levels(np.empty(0), model.levels, {}),
-    )
-    places = [order.find(name) for name in found.names]
-    return np.array([*places, None], float)[found.codes]
+    codes = levels_of(column, keep=named_values(model.levels)).codes_in(model.levels)
+    return np.where(codes == MISSING, np.nan, codes)
 
 
 def _of_numbers(

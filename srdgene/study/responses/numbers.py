@@ -28,6 +28,11 @@ def _density(values: ndarray, scale: float, df: float) -> ndarray:
     )
 
 
+def _short(value: float) -> str:
+    """In four digits, and without an exponent where that is short."""
+    return f"{float(f'{value:.4g}'):,.10g}"
+
+
 def tamed(values: ndarray) -> ndarray:
     """If a few values hold most of the variance, they are drawn in to the nearest others."""
     ordered, n_few = np.sort(values), round(_FEW * len(values))
@@ -166,8 +171,7 @@ class Numbers(Response):
             return pd.Categorical.from_codes(codes, [f"{value:.10g}" for value in distinct])
         cuts = np.quantile(self.values, [1 / 3, 2 / 3], method="lower")
         ends = np.unique([0, *np.searchsorted(distinct, cuts, "right"), len(distinct)])
-        short = [f"{float(f'{value:.4g}'):,.10g}" for value in distinct]
-        names = [f"{short[a]} to {short[b - 1]}" for a, b in pairwise(ends)]
+        names = [f"{_short(distinct[a])} to {_short(distinct[b - 1])}" for a, b in pairwise(ends)]
         return pd.Categorical(
             np.array(names)[np.searchsorted(ends, codes, "right") - 1], list(dict.fromkeys(names))
         )
